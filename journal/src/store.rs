@@ -1,0 +1,98 @@
+//! The folder that holds a journal, and the locks beside it.
+
+use std::fs::{DirBuilder, TryLockError};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::{Error, Inbox, Result};
+
+const LOCK_POLL: Duration = Duration::from_millis(1);
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    dir: PathBuf,
+}
+
+impl Store {
+    /// Names the folder. Nothing is created until someone writes.
+    pub fn at(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into() }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn events_path(&self) -> PathBuf {
+        self.dir.join("events.redb")
+    }
+
+    pub fn exists(&self) -> bool {
+        self.events_path().exists()
+    }
+
+    pub fn inbox(&self) -> Inbox {
+        Inbox::of(self.clone())
+    }
+
+    /// Makes the folder, readable by its owner alone and ignored by git.
+    pub fn create(&self) -> Result<()> {
+        let ignore = self.dir.join(".gitignore");
+        if ignore.metadata().is_ok_and(|file| file.len() > 0) {
+            return Ok(());
+        }
+        if let Some(parent) = self.dir.parent() {
+            fs_err::create_dir_all(parent)?;
+        }
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.dir)?;
+        Ok(fs_err::write(ignore, "*\n")?)
+    }
+
+    /// Takes the writers' lock. redb's own lock waits without limit, and lets overlapping writers fail a reader's open.
+    pub fn lock(&self, patience: Duration) -> Result<WriteLock> {
+        Ok(WriteLock { _held: self.named_lock("write", patience)?, store: self.clone() })
+    }
+
+    /// Takes a lock that guards some other job on this store.
+    pub fn named_lock(&self, name: &str, patience: Duration) -> Result<FileLock> {
+        self.create()?;
+        let path = self.dir.join(format!("{name}.lock"));
+        let file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?.into_file();
+        let start = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(FileLock(file)),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+                Err(TryLockError::WouldBlock) if start.elapsed() >= patience => {
+                    return Err(Error::Busy { lock: path, waited: patience });
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
+            }
+        }
+    }
+}
+
+/// Released on drop, and by the kernel if its holder dies.
+#[derive(Debug)]
+pub struct FileLock(std::fs::File);
+
+impl Drop for FileLock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child between fork and exec shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}
+
+/// Proof that this process is the store's only writer.
+#[derive(Debug)]
+pub struct WriteLock {
+    _held: FileLock,
+    store: Store,
+}
+
+impl WriteLock {
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+}
