@@ -1,0 +1,97 @@
+//! Spor's events: what each kind is called, which stream it goes to, and what its body holds.
+//!
+//! Bodies are MessagePack maps. A field may be added if it has a default; anything else needs a new version.
+
+mod graph;
+
+use spor_journal::{Cause, Draft, Event};
+
+pub use graph::*;
+
+/// Captures, corrections, distilled results and every other change to a node.
+pub const GRAPH: &str = "graph";
+/// Model calls.
+pub const LEDGER: &str = "ledger";
+/// Session activity and the projections' own marks. It never leaves the machine.
+pub const LOCAL: &str = "local";
+
+const VERSION: u16 = 1;
+
+macro_rules! facts {
+    ($($name:ident: $kind:literal in $stream:ident,)+) => {
+        /// The decoded body of an event of a kind that we know.
+        #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+        #[serde(untagged)]
+        pub enum Fact {
+            $($name($name),)+
+        }
+
+        $(impl From<$name> for Fact {
+            fn from(body: $name) -> Self {
+                Self::$name(body)
+            }
+        })+
+
+        impl Fact {
+            pub const KINDS: &[&str] = &[$($kind),+];
+
+            fn kind_and_stream(&self) -> (&'static str, &'static str) {
+                match self {
+                    $(Self::$name(_) => ($kind, $stream),)+
+                }
+            }
+
+            /// `None` for an erased body, or for a kind or version from a later release.
+            pub fn of(event: &Event) -> Option<Self> {
+                let body = event.body.as_deref().filter(|_| event.envelope.version == VERSION)?;
+                match event.envelope.kind.as_str() {
+                    $($kind => rmp_serde::from_slice(body).ok().map(Self::$name),)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+facts! {
+    NodeWritten: "node.written" in GRAPH,
+    NodeChanged: "node.changed" in GRAPH,
+    NodeRemoved: "node.removed" in GRAPH,
+    FilesWritten: "files.written" in LOCAL,
+    FilesCommitted: "files.committed" in LOCAL,
+}
+
+impl Fact {
+    pub fn draft(&self, time: i64, actor: &str, cause: Option<Cause>) -> Draft {
+        let (kind, stream) = self.kind_and_stream();
+        let body = rmp_serde::to_vec_named(self).expect("a fact holds only plain data");
+        Draft {
+            stream: stream.into(),
+            time,
+            actor: actor.into(),
+            kind: kind.into(),
+            version: VERSION,
+            cause,
+            body,
+        }
+    }
+
+    /// The node that this changes, and how the change came.
+    pub fn node(&self) -> Option<(&str, Via)> {
+        match self {
+            Self::NodeWritten(NodeWritten { id, via, .. })
+            | Self::NodeChanged(NodeChanged { id, via, .. })
+            | Self::NodeRemoved(NodeRemoved { id, via, .. }) => Some((id, *via)),
+            _ => None,
+        }
+    }
+
+    /// The git commit that a change was taken in from.
+    pub fn git_origin(&self) -> Option<&GitOrigin> {
+        match self {
+            Self::NodeWritten(NodeWritten { git, .. })
+            | Self::NodeRemoved(NodeRemoved { git, .. }) => git.as_ref(),
+            _ => None,
+        }
+    }
+}

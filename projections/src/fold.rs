@@ -1,0 +1,67 @@
+//! The one fold from events to every view. It is pure: no clock, no model, no file.
+
+use spor_journal::{Cursor, Event};
+
+use crate::Result;
+use crate::event::Fact;
+use crate::graph::fold::GraphFold;
+use crate::markdown;
+use crate::tables::{Table, Tables};
+
+const PROGRESS: Table<Progress> = Table::new("progress");
+
+/// How far the views have read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Progress {
+    pub cursor: Option<Cursor>,
+    /// Events of a kind or version that this release does not know.
+    pub unknown_events: u64,
+}
+
+impl Progress {
+    pub fn position(&self) -> u64 {
+        self.cursor.map_or(0, |cursor| cursor.position)
+    }
+}
+
+impl Tables {
+    pub fn progress(&self) -> Result<Progress> {
+        Ok(self.get(&PROGRESS, "")?.unwrap_or_default())
+    }
+
+    /// Stages the effect of `events`, which must follow the cursor.
+    pub fn fold<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
+        let mut progress = self.progress()?;
+        let mut graph = GraphFold::default();
+        for event in events {
+            progress.cursor = Some(event.cursor());
+            let Some(fact) = Fact::of(event) else {
+                progress.unknown_events += u64::from(event.body.is_some());
+                continue;
+            };
+            graph.apply(self, event, &fact)?;
+            markdown::state::apply(self, &fact)?;
+        }
+        graph.finish(self)?;
+        if progress.cursor.is_some() {
+            self.put(&PROGRESS, "", &progress);
+        }
+        Ok(())
+    }
+
+    /// Stages the effect of facts that are in no journal: a trial of a command, or a folder read in memory.
+    pub fn suppose(
+        &mut self,
+        facts: impl IntoIterator<Item = Fact>,
+        time: i64,
+        actor: &str,
+    ) -> Result<()> {
+        let positions = self.progress()?.position() + 1..;
+        let events: Vec<Event> = facts
+            .into_iter()
+            .zip(positions)
+            .map(|(fact, position)| fact.draft(time, actor, None).supposed_at(position))
+            .collect();
+        self.fold(&events)
+    }
+}

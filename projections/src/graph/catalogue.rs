@@ -1,0 +1,240 @@
+//! Lists that find nodes without reading the whole graph.
+//!
+//! A [`Facet`] lists ids under a value. A shelf holds whole heads, by [`Section`] and project and best
+//! first, so that a briefing reads a few adjacent pages however large the graph is.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::{Graph, Head};
+use crate::Result;
+use crate::queue::score;
+use crate::tables::{Table, Tables, key, key_parts};
+
+/// By facet, value and id.
+const LISTS: Table<()> = Table::new("catalogue.lists");
+/// By section, place, rank and id.
+const SHELVES: Table<Shelved> = Table::new("catalogue.shelves");
+const SHELF_SIZES: Table<u64> = Table::new("catalogue.shelf_sizes");
+/// Where each node is now, so that it can be taken out again.
+const PLACES: Table<Places> = Table::new("catalogue.places");
+
+/// Beyond this many waiting nodes, a blocker's place on its shelf does not improve.
+pub(crate) const BLOCKING_LIMIT: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Facet {
+    Kind,
+    /// Repo nodes, by id and by each slug.
+    RepoName,
+    /// By each entry of `paths`.
+    Path,
+    /// By each linked commit's hex digits.
+    Commit,
+    /// Queueable nodes, by stamp.
+    OpenWork,
+    FinishedWork,
+    /// Live norms that couple files, under the empty value.
+    Coupling,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// Placed by target, where the others are placed by stamp.
+    Corrections,
+    Blockers,
+    OpenWork,
+    Norms,
+    Decisions,
+    Rejected,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shelved {
+    pub head: Head,
+    pub blocking: usize,
+    pub blocked_by: Vec<String>,
+}
+
+#[derive(Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Places {
+    lists: Vec<ByteBuf>,
+    /// The shelf's key, and the node's key on it.
+    shelf: Option<(ByteBuf, ByteBuf)>,
+}
+
+/// Where a node belongs, worked out before anything is written.
+#[derive(Default)]
+pub(crate) struct Placement {
+    places: Places,
+    shelved: Option<Shelved>,
+}
+
+impl Facet {
+    fn tag(self) -> &'static str {
+        match self {
+            Self::Kind => "kind",
+            Self::RepoName => "repo",
+            Self::Path => "path",
+            Self::Commit => "commit",
+            Self::OpenWork => "open",
+            Self::FinishedWork => "finished",
+            Self::Coupling => "coupling",
+        }
+    }
+}
+
+impl Section {
+    fn shelf(self, place: &str) -> Vec<u8> {
+        [key([place]), vec![self as u8]].concat()
+    }
+}
+
+impl Graph<'_> {
+    pub fn listed(&self, facet: Facet, value: &str) -> Result<Vec<String>> {
+        Ok(self.scan_list(key([facet.tag(), value]))?.into_iter().map(|(_, id)| id).collect())
+    }
+
+    /// The value and id of each entry whose value starts with `prefix`.
+    pub fn listed_under(&self, facet: Facet, prefix: &str) -> Result<Vec<(String, String)>> {
+        self.scan_list([key([facet.tag()]), prefix.into()].concat())
+    }
+
+    pub fn heads_listed(&self, facet: Facet, value: &str) -> Result<Vec<Rc<Head>>> {
+        self.listed(facet, value)?.iter().filter_map(|id| self.head(id).transpose()).collect()
+    }
+
+    fn scan_list(&self, prefix: Vec<u8>) -> Result<Vec<(String, String)>> {
+        let entry = |key: &[u8], _: &[u8]| {
+            let mut parts = key_parts(key).skip(1);
+            let mut part = || parts.next().unwrap_or_default().into_owned();
+            Ok((part(), part()))
+        };
+        self.tables.scan_with(&LISTS, prefix, entry)?.collect()
+    }
+
+    /// Work comes most urgent first, all else newest first. The place `""` holds what has no stamp, and norms with selectors.
+    pub fn shelf(
+        &self,
+        section: Section,
+        place: &str,
+    ) -> Result<impl Iterator<Item = Result<Shelved>>> {
+        self.tables.values(&SHELVES, section.shelf(place))
+    }
+
+    pub fn shelf_size(&self, section: Section, place: &str) -> Result<u64> {
+        Ok(self.tables.get(&SHELF_SIZES, section.shelf(place))?.unwrap_or(0))
+    }
+
+    pub(crate) fn placement(&self, id: &str) -> Result<Placement> {
+        let Some(head) = self.head(id)? else { return Ok(Placement::default()) };
+        let lists = self
+            .facets(&head)
+            .into_iter()
+            .map(|(facet, value)| key([facet.tag(), &value, id]).into())
+            .collect();
+        let Some(mut section) = self.section(&head) else {
+            return Ok(Placement { places: Places { lists, shelf: None }, shelved: None });
+        };
+        let mut shelved = Shelved { head: Head::clone(&head), blocking: 0, blocked_by: Vec::new() };
+        let date = head.instant("date").unwrap_or(head.trail.created_at);
+        let rank = if section == Section::OpenWork {
+            shelved.blocking = self.blocking(id, BLOCKING_LIMIT)?;
+            shelved.blocked_by =
+                self.blockers(id)?.iter().map(|blocker| blocker.id().to_owned()).collect();
+            if shelved.blocking > 0 {
+                section = Section::Blockers;
+            }
+            [-(score::upper_bound(&shelved) as i64), date]
+        } else {
+            [-date, -i64::from(head.number())]
+        };
+        let shelf = section.shelf(match section {
+            Section::Corrections => head.text("target").unwrap_or_default(),
+            Section::Norms if head.has_selectors() => "",
+            _ => head.stamp().unwrap_or_default(),
+        });
+        let ordered = rank.map(|part| (part.cast_unsigned() ^ (1 << 63)).to_be_bytes());
+        let slot = [&shelf, ordered.as_flattened(), id.as_bytes()].concat();
+        Ok(Placement {
+            places: Places { lists, shelf: Some((shelf.into(), slot.into())) },
+            shelved: Some(shelved),
+        })
+    }
+
+    fn facets(&self, head: &Head) -> Vec<(Facet, String)> {
+        let mut facets = vec![(Facet::Kind, head.kind().to_owned())];
+        if head.kind() == "repo" {
+            facets.extend(
+                head.repo_slugs()
+                    .into_iter()
+                    .chain([head.id()])
+                    .map(|name| (Facet::RepoName, name.to_owned())),
+            );
+        }
+        if self.registry().is_queueable(head.kind()) {
+            let facet = if head.standing.is_open() { Facet::OpenWork } else { Facet::FinishedWork };
+            facets.push((facet, head.stamp().unwrap_or_default().to_owned()));
+        }
+        if head.kind() == "norm" && head.standing.is_live() && !head.list("couples_when").is_empty()
+        {
+            facets.push((Facet::Coupling, String::new()));
+        }
+        facets.extend(
+            head.list("paths")
+                .iter()
+                .map(|path| (Facet::Path, path.trim_start_matches("./").to_owned())),
+        );
+        let commits = head.list("commits").iter().chain(head.list("inferred_commits"));
+        facets.extend(commits.map(|commit| {
+            (Facet::Commit, commit.rsplit('@').next().unwrap_or(commit).to_lowercase())
+        }));
+        facets
+    }
+
+    fn section(&self, head: &Head) -> Option<Section> {
+        let (kind, standing) = (head.kind(), &head.standing);
+        match kind {
+            "decision" if head.status() == Some("rejected") => {
+                standing.superseded_by.is_none().then_some(Section::Rejected)
+            }
+            _ if !standing.is_live() => None,
+            "correction" => Some(Section::Corrections),
+            "decision" => Some(Section::Decisions),
+            _ if self.registry().is_always_on(kind) => Some(Section::Norms),
+            _ => (self.registry().is_queueable(kind) && standing.is_open())
+                .then_some(Section::OpenWork),
+        }
+    }
+}
+
+impl Placement {
+    pub(crate) fn store(self, tables: &mut Tables, id: &str) -> Result<()> {
+        let old = tables.get(&PLACES, id)?.unwrap_or_default();
+        if old != self.places {
+            old.lists.into_iter().for_each(|key| tables.remove(&LISTS, key.into_vec()));
+            self.places.lists.iter().for_each(|key| tables.put(&LISTS, key.to_vec(), &()));
+            if let Some((shelf, slot)) = old.shelf {
+                tables.remove(&SHELVES, slot.into_vec());
+                match tables.get(&SHELF_SIZES, &shelf)?.unwrap_or(0) {
+                    0 | 1 => tables.remove(&SHELF_SIZES, shelf.into_vec()),
+                    size => tables.put(&SHELF_SIZES, shelf.into_vec(), &(size - 1)),
+                }
+            }
+            if let Some((shelf, _)) = &self.places.shelf {
+                tables.update(&SHELF_SIZES, shelf, |size| *size += 1)?;
+            }
+            if self.places == Places::default() {
+                tables.remove(&PLACES, id)
+            } else {
+                tables.put(&PLACES, id, &self.places)
+            }
+        }
+        if let (Some((_, slot)), Some(shelved)) = (self.places.shelf, self.shelved) {
+            tables.put(&SHELVES, slot.into_vec(), &shelved);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! Spor's vocabulary, and everything that is derived from its events.
+//!
+//! A [`Fact`](event::Fact) is the body of an event. [`Tables::fold`] turns events into views, which
+//! [`ViewsWriter`] keeps in redb and [`Views`] reads. [`Graph`] answers questions about
+//! [`Node`](node::Node)s; [`queue`] ranks open work; [`markdown`] keeps `nodes/` and its git history in step.
+//!
+//! Nothing here reads the clock, the network or a config file, and nothing calls a model.
+
+mod error;
+pub mod event;
+mod fold;
+pub mod graph;
+pub mod markdown;
+pub mod node;
+pub mod queue;
+pub mod registry;
+pub mod tables;
+#[cfg(test)]
+mod testing;
+mod views;
+
+pub use error::{Error, Result};
+pub use fold::Progress;
+pub use graph::Graph;
+pub use tables::Tables;
+pub use views::{Views, ViewsWriter, guarded, views_path};

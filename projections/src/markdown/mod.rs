@@ -1,0 +1,2 @@
+mod stamp;
+pub(crate) mod state;

@@ -1,0 +1,296 @@
+//! Typed key-value tables: a redb snapshot under a layer of staged changes.
+//!
+//! Folds and queries see only [`Tables`], so the same code serves the stored views, a graph held in
+//! memory, and a trial of events that are never committed.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::marker::PhantomData;
+use std::ops::Bound;
+use std::rc::Rc;
+
+use itertools::{EitherOrBoth, Itertools};
+use redb::{
+    ReadOnlyTable, ReadTransaction, ReadableTable, TableDefinition, TableError, TableHandle,
+    WriteTransaction,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+type Bytes = &'static [u8];
+type Stored = ReadOnlyTable<Bytes, Bytes>;
+/// `None` stages a removal.
+type Staged = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
+
+/// A table's name and the type of its values.
+pub struct Table<V> {
+    name: &'static str,
+    values: PhantomData<fn() -> V>,
+}
+
+impl<V> Table<V> {
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, values: PhantomData }
+    }
+}
+
+/// Joins parts into a key, each ended by a zero byte, so that the key of the leading parts is a prefix of it.
+pub fn key<const N: usize>(parts: [&str; N]) -> Vec<u8> {
+    let mut key = Vec::with_capacity(parts.iter().map(|part| part.len() + 1).sum());
+    for part in parts {
+        key.extend(part.bytes().filter(|&byte| byte != 0));
+        key.push(0);
+    }
+    key
+}
+
+/// The parts that [`key`] joined.
+pub fn key_parts(key: &[u8]) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
+    key.strip_suffix(&[0]).unwrap_or(key).split(|&byte| byte == 0).map(String::from_utf8_lossy)
+}
+
+#[derive(Default)]
+pub struct Tables {
+    snapshot: Option<ReadTransaction>,
+    opened: RefCell<BTreeMap<&'static str, Option<Rc<Stored>>>>,
+    staged: BTreeMap<&'static str, Staged>,
+}
+
+impl Tables {
+    pub fn in_memory() -> Self {
+        Self::default()
+    }
+
+    pub(crate) fn over(snapshot: ReadTransaction) -> Self {
+        Self { snapshot: Some(snapshot), ..Self::default() }
+    }
+
+    /// The same staged changes over another snapshot of the same state.
+    pub(crate) fn fork(&self, snapshot: ReadTransaction) -> Self {
+        Self { staged: self.staged.clone(), ..Self::over(snapshot) }
+    }
+
+    pub fn get<V: DeserializeOwned>(
+        &self,
+        table: &Table<V>,
+        key: impl AsRef<[u8]>,
+    ) -> Result<Option<V>> {
+        self.with_bytes(table, key, decode)?.transpose()
+    }
+
+    pub fn contains<V>(&self, table: &Table<V>, key: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.with_bytes(table, key, |_| ())?.is_some())
+    }
+
+    /// Lends a value's bytes, for tables with an encoding of their own.
+    pub fn with_bytes<V, T>(
+        &self,
+        table: &Table<V>,
+        key: impl AsRef<[u8]>,
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<Option<T>> {
+        let key = key.as_ref();
+        if let Some(staged) = self.staged.get(table.name).and_then(|staged| staged.get(key)) {
+            return Ok(staged.as_deref().map(read));
+        }
+        let Some(stored) = self.stored(table.name)? else { return Ok(None) };
+        let value = stored.get(key).map_err(Error::in_views)?;
+        value.map(|value| unseal(key, value.value()).map(read)).transpose()
+    }
+
+    /// The entries whose key starts with `prefix`, in key order.
+    pub fn scan<V: DeserializeOwned>(
+        &self,
+        table: &Table<V>,
+        prefix: impl AsRef<[u8]>,
+    ) -> Result<impl Iterator<Item = Result<(Vec<u8>, V)>>> {
+        self.scan_with(table, prefix, |key, value| Ok((key.to_vec(), decode(value)?)))
+    }
+
+    pub fn values<V: DeserializeOwned>(
+        &self,
+        table: &Table<V>,
+        prefix: impl AsRef<[u8]>,
+    ) -> Result<impl Iterator<Item = Result<V>>> {
+        self.scan_with(table, prefix, |_, value| decode(value))
+    }
+
+    /// Every key of a table whose keys are text.
+    pub fn names_in<V>(&self, table: &Table<V>) -> Result<Vec<String>> {
+        self.scan_with(table, "", |name, _| Ok(String::from_utf8_lossy(name).into_owned()))?
+            .collect()
+    }
+
+    /// Like [`Self::scan`], but lends each key and value to `read`.
+    pub fn scan_with<V, T>(
+        &self,
+        table: &Table<V>,
+        prefix: impl AsRef<[u8]>,
+        read: impl FnMut(&[u8], &[u8]) -> Result<T>,
+    ) -> Result<impl Iterator<Item = Result<T>>> {
+        let prefix = prefix.as_ref();
+        self.range_with(table, prefix.to_vec(), end_of(prefix), read)
+    }
+
+    /// Lends `read` each entry from `start` up to `end`.
+    pub fn range_with<V, T>(
+        &self,
+        table: &Table<V>,
+        start: Vec<u8>,
+        end: Bound<Vec<u8>>,
+        mut read: impl FnMut(&[u8], &[u8]) -> Result<T>,
+    ) -> Result<impl Iterator<Item = Result<T>>> {
+        let bounds = (Bound::Included(start.as_slice()), end.as_ref().map(Vec::as_slice));
+        let stored = self.stored(table.name)?.map(|stored| stored.range_owned(bounds));
+        let stored = stored.transpose().map_err(Error::in_views)?.into_iter().flatten();
+        let staged = self
+            .staged
+            .get(table.name)
+            .map(|staged| staged.range::<[u8], _>(bounds))
+            .into_iter()
+            .flatten();
+        let merged = stored.merge_join_by(staged, |stored, (key, _)| match stored {
+            Ok((stored_key, _)) => stored_key.value().cmp(key.as_slice()),
+            Err(_) => std::cmp::Ordering::Less,
+        });
+        Ok(merged.filter_map(move |entry| match entry {
+            EitherOrBoth::Right((key, value)) | EitherOrBoth::Both(_, (key, value)) => {
+                Some(read(key, value.as_ref()?))
+            }
+            EitherOrBoth::Left(Ok((key, value))) => {
+                Some(unseal(key.value(), value.value()).and_then(|value| read(key.value(), value)))
+            }
+            EitherOrBoth::Left(Err(error)) => Some(Err(Error::in_views(error))),
+        }))
+    }
+
+    pub fn put<V: Serialize>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>, value: &V) {
+        self.put_bytes(table, key, rmp_serde::to_vec(value).expect("views hold only plain data"));
+    }
+
+    pub fn put_bytes<V>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>, value: Vec<u8>) {
+        self.staged.entry(table.name).or_default().insert(key.into(), Some(value));
+    }
+
+    pub fn remove<V>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>) {
+        self.staged.entry(table.name).or_default().insert(key.into(), None);
+    }
+
+    /// Changes a value in place, starting from the default if there is none.
+    pub fn update<V: Serialize + DeserializeOwned + Default>(
+        &mut self,
+        table: &Table<V>,
+        key: impl AsRef<[u8]>,
+        change: impl FnOnce(&mut V),
+    ) -> Result<()> {
+        let mut value = self.get(table, &key)?.unwrap_or_default();
+        change(&mut value);
+        self.put(table, key.as_ref(), &value);
+        Ok(())
+    }
+
+    pub(crate) fn has_staged(&self) -> bool {
+        !self.staged.is_empty()
+    }
+
+    pub(crate) fn write_staged(&self, transaction: &WriteTransaction) -> spor_journal::Result<()> {
+        let mut sealed = Vec::new();
+        for (name, staged) in &self.staged {
+            let mut table = transaction.open_table(definition(name))?;
+            for (key, value) in staged {
+                let Some(value) = value else {
+                    table.remove(key.as_slice())?;
+                    continue;
+                };
+                sealed.clear();
+                sealed.extend(value);
+                sealed.extend(checksum(key, value));
+                table.insert(key.as_slice(), sealed.as_slice())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The names of the tables whose contents differ from `other`'s. Those named `cache.*` come from no event, and are left out.
+    pub fn differences(&self, other: &Self) -> Result<Vec<&'static str>> {
+        let names: BTreeSet<&'static str> =
+            self.names()?.into_iter().chain(other.names()?).collect();
+        let mut different = Vec::new();
+        for name in names.into_iter().filter(|name| !name.starts_with("cache.")) {
+            let table = Table::<()>::new(name);
+            let copy = |key: &[u8], value: &[u8]| Ok((key.to_vec(), value.to_vec()));
+            for pair in
+                self.scan_with(&table, "", copy)?.zip_longest(other.scan_with(&table, "", copy)?)
+            {
+                let (ours, theirs) = pair.left_and_right();
+                if ours.transpose()? != theirs.transpose()? {
+                    different.push(name);
+                    break;
+                }
+            }
+        }
+        Ok(different)
+    }
+
+    fn names(&self) -> Result<Vec<&'static str>> {
+        let mut names: Vec<&'static str> = self.staged.keys().copied().collect();
+        if let Some(snapshot) = &self.snapshot {
+            names.extend(
+                snapshot
+                    .list_tables()
+                    .map_err(Error::in_views)?
+                    .map(|table| &*table.name().to_owned().leak()),
+            );
+        }
+        Ok(names)
+    }
+
+    fn stored(&self, name: &'static str) -> Result<Option<Rc<Stored>>> {
+        let Some(snapshot) = &self.snapshot else { return Ok(None) };
+        if let Some(opened) = self.opened.borrow().get(name) {
+            return Ok(opened.clone());
+        }
+        let opened = match snapshot.open_table(definition(name)) {
+            Err(TableError::TableDoesNotExist(_)) => None,
+            opened => Some(Rc::new(opened.map_err(Error::in_views)?)),
+        };
+        self.opened.borrow_mut().insert(name, opened.clone());
+        Ok(opened)
+    }
+}
+
+fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
+    TableDefinition::new(name)
+}
+
+pub(crate) fn decode<V: DeserializeOwned>(bytes: &[u8]) -> Result<V> {
+    rmp_serde::from_slice(bytes).map_err(Error::in_views)
+}
+
+/// redb checks no page as it reads, and a flipped bit here would end up in someone's node file.
+fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(key);
+    hasher.update(value);
+    hasher.finalize().to_le_bytes()
+}
+
+fn unseal<'a>(key: &[u8], sealed: &'a [u8]) -> Result<&'a [u8]> {
+    match sealed.split_last_chunk() {
+        Some((value, sum)) if *sum == checksum(key, value) => Ok(value),
+        _ => Err(Error::ViewsDamaged("a value does not match its checksum".into())),
+    }
+}
+
+/// The first key that comes after every key with this prefix.
+fn end_of(prefix: &[u8]) -> Bound<Vec<u8>> {
+    let Some(last) = prefix.iter().rposition(|&byte| byte < u8::MAX) else {
+        return Bound::Unbounded;
+    };
+    let mut end = prefix[..=last].to_vec();
+    end[last] += 1;
+    Bound::Excluded(end)
+}
