@@ -1,0 +1,30 @@
+//! A hook's answer, in each host's dialect.
+
+use serde_json::json;
+
+use crate::host::Dialect;
+use crate::{HookEvent, Host, Payload, spans};
+
+impl Host {
+    /// The line, without its newline, that makes this host show `text` to its model.
+    ///
+    /// The text is put in a `<spor-context>` span, unless it is one already, so that it is never
+    /// distilled back into memory. That adds [`WRAPPER_BYTES`](crate::WRAPPER_BYTES). No host
+    /// listens at the end of a session.
+    pub fn inject(self, event: HookEvent, payload: &Payload, text: &str) -> String {
+        let context = spans::wrap(text);
+        let answer = match self.profile().dialect {
+            Dialect::Nested => {
+                // The name must be the one that fired, and several can lead to one of our events.
+                let name = payload.event_name.as_deref().unwrap_or(self.event_name(event));
+                json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}})
+            }
+            Dialect::FlatCamelCase => json!({"additionalContext": context}),
+            Dialect::FlatSnakeCase if event == HookEvent::Prompt => {
+                json!({"continue": true, "additional_context": context})
+            }
+            Dialect::FlatSnakeCase => json!({"additional_context": context}),
+        };
+        answer.to_string()
+    }
+}

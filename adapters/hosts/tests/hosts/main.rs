@@ -1,0 +1,16 @@
+mod headless;
+mod hosts;
+mod payloads;
+mod recordings;
+mod transcripts;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded() -> Config {
+    Config {
+        cases: 96,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
