@@ -49,6 +49,16 @@ impl Git {
         command.args(["-c", "log.follow=false"]).args(args);
         Call { command, name: args.first().copied().unwrap_or_default(), input: &[] }
     }
+
+    /// A call that reads the index. During `git commit -a` or `git commit <path>`, what is about
+    /// to be committed is in a temporary index, which the hook's environment names.
+    pub fn call_on_index<'a>(&self, args: &[&'a str]) -> Call<'a> {
+        let mut call = self.call(args);
+        if let Some(index) = self.env.raw("GIT_INDEX_FILE") {
+            call.command.env("GIT_INDEX_FILE", index);
+        }
+        call
+    }
 }
 
 /// One run of git, not yet started.
@@ -58,7 +68,11 @@ pub(crate) struct Call<'a> {
     input: &'a [u8],
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    pub fn fed(self, input: &'a [u8]) -> Self {
+        Self { input, ..self }
+    }
+
     /// The output of a command that must succeed.
     pub fn bytes(mut self) -> Result<Vec<u8>> {
         let output = self.run()?;

@@ -24,6 +24,7 @@
 //! ```
 
 mod checkout;
+mod code;
 mod config;
 mod env;
 mod error;
@@ -36,6 +37,7 @@ mod problem;
 mod trust;
 mod workspace;
 
+pub use code::{Base, Changes, CodeRepo, Commit, Drift, Person, Version};
 pub use config::edit::{Edit, Scope};
 pub use config::keys::{Guard, KEYS, Key};
 pub use config::kind::Kind;

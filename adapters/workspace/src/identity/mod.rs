@@ -80,7 +80,10 @@ impl Workspace {
     ) -> Result<Entry> {
         let path = site.folder.to_string_lossy().into_owned();
         // Without a working git the repo is named like a plain folder, rather than not at all.
-        let fingerprints = self.fingerprints(site).unwrap_or_default();
+        let (fingerprints, stamp) = match self.fingerprints(site) {
+            Ok(fingerprints) => (fingerprints, stamp),
+            Err(_) => (Fingerprints::default(), stamp.provisional()),
+        };
         let _lock = register.lock()?;
         let entries = register.entries();
         let newcomer = Newcomer { path: &path, stamp: &stamp, fingerprints: &fingerprints };
@@ -102,8 +105,8 @@ impl Workspace {
         Ok(entry)
     }
 
-    fn fingerprints(&self, site: &Site) -> Option<Fingerprints> {
-        Fingerprints::of(site.checkout?, &self.env).ok()
+    fn fingerprints(&self, site: &Site) -> Result<Fingerprints> {
+        site.checkout.map_or(Ok(Fingerprints::default()), |repo| Fingerprints::of(repo, &self.env))
     }
 
     fn site(&self) -> Site<'_> {

@@ -28,6 +28,11 @@ impl Stamp {
         }
     }
 
+    /// Equal to no fresh stamp, so that the next call looks again.
+    pub fn provisional(self) -> Self {
+        Self { state: "provisional".into(), ..self }
+    }
+
     /// Whether the copy that this stamp was taken of is still at `folder`.
     pub fn is_still_at(&self, folder: &Path) -> bool {
         self.birth == birth_of(folder)
