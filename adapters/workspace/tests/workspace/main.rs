@@ -1,0 +1,10 @@
+//! The crate as its callers see it, on real files and real git repositories.
+
+mod cascade;
+mod code_repo;
+mod documentation;
+mod editing;
+mod identity;
+mod opt_in;
+mod scratch;
+mod trust;
