@@ -50,10 +50,9 @@ fn birth_of(folder: &Path) -> String {
 }
 
 fn state_of(common_dir: &Path) -> String {
-    let has = |name| common_dir.join(name).exists();
-    let history = if has("shallow") {
+    let history = if common_dir.join("shallow").exists() {
         "shallow"
-    } else if has("packed-refs") || has("logs/HEAD") || has_branches(common_dir) {
+    } else if has_branches(common_dir) || has_packed_refs(common_dir) || is_detached(common_dir) {
         "whole"
     } else {
         "unborn"
@@ -70,4 +69,15 @@ fn has_branches(common_dir: &Path) -> bool {
             tables.lines().any(|table| !table.starts_with("0x000000000001-0x000000000001"))
         }),
     }
+}
+
+/// A clone of an empty repository may have the file, holding only its header.
+fn has_packed_refs(common_dir: &Path) -> bool {
+    const LONGER_THAN_THE_HEADER: u64 = 64;
+    fs::metadata(common_dir.join("packed-refs"))
+        .is_ok_and(|file| file.len() > LONGER_THAN_THE_HEADER)
+}
+
+fn is_detached(common_dir: &Path) -> bool {
+    fs::read(common_dir.join("HEAD")).is_ok_and(|head| !head.starts_with(b"ref:"))
 }

@@ -177,6 +177,20 @@ fn a_folder_keeps_its_slug_as_it_gains_git_a_commit_and_a_remote() {
 }
 
 #[test]
+fn a_first_commit_is_noticed_however_the_empty_repo_was_made() {
+    let scratch = Scratch::new();
+    scratch.git("empty.git", &["init", "--bare"]);
+    scratch.git(".", &["clone", "empty.git", "cloned"]);
+    scratch.git("rebranched", &["init"]);
+    scratch.git("rebranched", &["branch", "-M", "trunk"]);
+    for folder in ["cloned", "rebranched"] {
+        assert!(scratch.remember(folder).fingerprints.is_empty());
+        let root = scratch.commit(folder, folder);
+        assert_eq!(scratch.remember(folder).fingerprints, [format!("root:{root}")], "{folder}");
+    }
+}
+
+#[test]
 fn a_shallow_clone_is_known_by_its_remote() {
     let scratch = Scratch::new();
     let remote = "https://git.example/org/shop";
