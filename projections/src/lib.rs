@@ -6,14 +6,18 @@
 //!
 //! Nothing here reads the clock, the network or a config file, and nothing calls a model.
 
+pub mod compile;
 mod error;
 pub mod event;
 mod fold;
+pub mod git;
 pub mod graph;
+pub mod lint;
 pub mod markdown;
 pub mod node;
 pub mod queue;
 pub mod registry;
+mod scripts;
 pub mod tables;
 #[cfg(test)]
 mod testing;
@@ -22,5 +26,6 @@ mod views;
 pub use error::{Error, Result};
 pub use fold::Progress;
 pub use graph::Graph;
+pub use scripts::Scripts;
 pub use tables::Tables;
 pub use views::{Views, ViewsWriter, guarded, views_path};

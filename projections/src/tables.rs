@@ -52,9 +52,10 @@ pub fn key_parts(key: &[u8]) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
     key.strip_suffix(&[0]).unwrap_or(key).split(|&byte| byte == 0).map(String::from_utf8_lossy)
 }
 
-#[derive(Default)]
+/// A clone shares the snapshot and copies what is staged.
+#[derive(Clone, Default)]
 pub struct Tables {
-    snapshot: Option<ReadTransaction>,
+    snapshot: Option<Rc<ReadTransaction>>,
     opened: RefCell<BTreeMap<&'static str, Option<Rc<Stored>>>>,
     staged: BTreeMap<&'static str, Staged>,
 }
@@ -65,12 +66,7 @@ impl Tables {
     }
 
     pub(crate) fn over(snapshot: ReadTransaction) -> Self {
-        Self { snapshot: Some(snapshot), ..Self::default() }
-    }
-
-    /// The same staged changes over another snapshot of the same state.
-    pub(crate) fn fork(&self, snapshot: ReadTransaction) -> Self {
-        Self { staged: self.staged.clone(), ..Self::over(snapshot) }
+        Self { snapshot: Some(Rc::new(snapshot)), ..Self::default() }
     }
 
     pub fn get<V: DeserializeOwned>(

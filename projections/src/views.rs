@@ -119,10 +119,6 @@ impl ViewsWriter {
         Ok(())
     }
 
-    /// A copy to try changes on.
-    pub fn trial(&self) -> Result<Tables> {
-        Ok(self.tables.fork(self.database.begin_read().map_err(Error::in_views)?))
-    }
 
     pub fn commit(&mut self) -> Result<()> {
         if !self.tables.has_staged() {

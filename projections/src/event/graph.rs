@@ -79,6 +79,10 @@ pub struct FilesWritten {
     pub except: Vec<String>,
 }
 
+/// The folder was found missing or empty, so every file is to be written again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FilesLost {}
+
 /// Every change up to the position `through` is in git.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FilesCommitted {

@@ -58,6 +58,7 @@ facts! {
     NodeChanged: "node.changed" in GRAPH,
     NodeRemoved: "node.removed" in GRAPH,
     FilesWritten: "files.written" in LOCAL,
+    FilesLost: "files.lost" in LOCAL,
     FilesCommitted: "files.committed" in LOCAL,
 }
 

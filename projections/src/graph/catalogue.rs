@@ -151,8 +151,9 @@ impl Graph<'_> {
         } else {
             [-date, -i64::from(head.number())]
         };
+        let target = head.text("target").unwrap_or_default().to_lowercase().replace(' ', "");
         let shelf = section.shelf(match section {
-            Section::Corrections => head.text("target").unwrap_or_default(),
+            Section::Corrections => &target,
             Section::Norms if head.has_selectors() => "",
             _ => head.stamp().unwrap_or_default(),
         });

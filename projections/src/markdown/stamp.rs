@@ -26,8 +26,17 @@ pub struct Stamp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Seen {
     pub stamp: Stamp,
-    /// Whether the same stamp can be trusted to mean the same node.
-    pub settled: bool,
+    pub state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum State {
+    /// The same stamp means the same node.
+    Settled,
+    /// Read so soon after it was written that the stamp proves nothing.
+    Racy,
+    /// Not a node. Another file's change can cure that, so a survey reads it again.
+    Broken,
 }
 
 impl Stamp {
@@ -38,10 +47,6 @@ impl Stamp {
             modified: metadata.mtime().wrapping_mul(NANOS).wrapping_add(metadata.mtime_nsec()),
             changed: metadata.ctime().wrapping_mul(NANOS).wrapping_add(metadata.ctime_nsec()),
         }
-    }
-
-    pub(super) fn size(&self) -> u64 {
-        self.size
     }
 
     /// A second write within one tick of the file system's clock can leave the stamp as it was.

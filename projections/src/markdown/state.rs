@@ -10,18 +10,18 @@ use crate::node::blob_id;
 use crate::tables::{Table, Tables};
 
 /// By file name, for every node that is there.
-pub(super) const FILES: Table<Filed> = Table::new("markdown.files");
+pub(crate) const FILES: Table<Filed> = Table::new("markdown.files");
 /// By file name: each earlier text that the file may still show, oldest first. `None` is no file at all.
-pub(super) const UNWRITTEN: Table<Vec<Option<String>>> = Table::new("markdown.unwritten");
+pub(crate) const UNWRITTEN: Table<Vec<Option<String>>> = Table::new("markdown.unwritten");
 /// Earlier versions of stored briefings, by their name in `history/`.
-pub(super) const ARCHIVE: Table<String> = Table::new("markdown.archive");
-pub(super) const UNARCHIVED: Table<()> = Table::new("markdown.unarchived");
+pub(crate) const ARCHIVE: Table<String> = Table::new("markdown.archive");
+pub(crate) const UNARCHIVED: Table<()> = Table::new("markdown.unarchived");
 /// Our git commits, by the big-endian position of the last change that each holds.
 const COMMITS: Table<String> = Table::new("markdown.commits");
 const COMMITTED_THROUGH: Table<u64> = Table::new("markdown.committed_through");
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Filed {
+pub(crate) struct Filed {
     pub id: String,
     #[serde(with = "serde_bytes")]
     pub blob: [u8; 20],
@@ -85,6 +85,14 @@ pub(crate) fn apply(tables: &mut Tables, fact: &Fact) -> Result<()> {
                 tables.remove(&UNARCHIVED, name);
             }
         }
+        Fact::FilesLost(_) => {
+            for file in tables.names_in(&FILES)? {
+                tables.update(&UNWRITTEN, file, |earlier| earlier.push(None))?;
+            }
+            for name in tables.names_in(&ARCHIVE)? {
+                tables.put(&UNARCHIVED, name, &());
+            }
+        }
         Fact::FilesCommitted(committed) => {
             tables.put(&COMMITTED_THROUGH, "", &committed.through);
             if let Some(commit) = &committed.commit {
@@ -109,6 +117,10 @@ impl Graph<'_> {
 
     pub fn has_uncommitted_changes(&self) -> Result<bool> {
         Ok(self.totals()?.last_change > self.committed_through()?)
+    }
+
+    pub fn commits_made(&self) -> Result<usize> {
+        Ok(self.tables().scan_with(&COMMITS, "", |_, _| Ok(()))?.count())
     }
 
     /// Our first git commit made after the change at `position`.

@@ -1,0 +1,204 @@
+//! Committing what the journal holds and HEAD does not.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use gix::ObjectId;
+use gix::bstr::BString;
+use gix::index::entry::{Flags, Mode, Stat};
+use gix::objs::tree::EntryKind;
+use spor_journal::Store;
+
+use super::operation::committing_flag;
+use super::{PRIVATE, Repository, name_and_email};
+use crate::graph::Graph;
+use crate::markdown::Folder;
+use crate::markdown::state::{ARCHIVE, FILES, UNWRITTEN};
+use crate::node::blob_id;
+use crate::{Error, Result};
+
+/// A lock file made this soon after we began a commit that never ended is that commit's.
+const OUR_LOCKS_WITHIN: Duration = Duration::from_secs(60);
+
+pub struct Authorship<'a> {
+    pub author: &'a str,
+    pub committer: &'a str,
+    pub time: i64,
+    pub message: &'a str,
+}
+
+/// A path from the top of the work tree, and its new text. `None` removes it.
+type Staged = Vec<(String, Option<String>)>;
+
+impl Repository {
+    /// Commits the nodes and briefing history that differ from HEAD, and gives the commit if there were any.
+    /// Only one process at a time may call this on a store.
+    pub fn commit(
+        &self,
+        graph: &Graph<'_>,
+        store: &Store,
+        by: &Authorship<'_>,
+    ) -> Result<Option<String>> {
+        let flag = committing_flag(store);
+        self.clear_locks_of_dead_commit(&flag)?;
+        let head = self.repo.head_commit().ok();
+        let staged = self.differences(graph, head.as_ref())?;
+        if staged.is_empty() {
+            return Ok(None);
+        }
+        fs_err::File::create(&flag)?;
+        let committed = self.write_commit(head.as_ref(), staged, by);
+        fs_err::remove_file(flag)?;
+        committed.map(|commit| Some(commit.to_string()))
+    }
+
+    fn differences(&self, graph: &Graph<'_>, head: Option<&gix::Commit<'_>>) -> Result<Staged> {
+        let tables = graph.tables();
+        let path = |file: &str| self.prefix.join(file).to_string_lossy().into_owned();
+        let mut staged = Staged::new();
+        let mut committed = self.files_in(head, &self.prefix)?;
+        // Only what the work tree shows too is committed: anything else is someone's edit, or a pull, not yet taken in.
+        for entry in tables.scan(&FILES, "")? {
+            let (file, filed) = entry?;
+            let file = String::from_utf8_lossy(&file);
+            if committed.remove(&*file) != Some(filed.blob.into())
+                && !self.folder.path().join(&*file).is_symlink()
+                && let Ok(Some(text)) = self.folder.read(&file)
+                && blob_id(&text) == filed.blob
+            {
+                staged.push((path(&file), Some(text)));
+            }
+        }
+        for file in committed.into_keys() {
+            if matches!(self.folder.read(&file), Ok(None)) && !tables.contains(&UNWRITTEN, &file)? {
+                staged.push((path(&file), None));
+            }
+        }
+        let (archived, history) =
+            (self.files_in(head, Path::new("history"))?, Folder::at(self.folder.history_path()));
+        for name in tables.names_in(&ARCHIVE)? {
+            if let Ok(Some(text)) = history.read(&name)
+                && archived.get(&name) != Some(&blob_id(&text).into())
+            {
+                staged.push((format!("history/{name}"), Some(text)));
+            }
+        }
+        if head.is_none() {
+            staged.push((".gitignore".into(), Some(self.ignore_file()?)));
+        }
+        Ok(staged)
+    }
+
+    fn top(&self) -> &Path {
+        self.repo.workdir().unwrap_or(self.repo.git_dir())
+    }
+
+    fn ignore_file(&self) -> Result<String> {
+        let path = self.top().join(".gitignore");
+        if !path.exists() {
+            fs_err::write(&path, PRIVATE.join("\n") + "\n")?;
+        }
+        Ok(fs_err::read_to_string(path)?)
+    }
+
+    fn write_commit(
+        &self,
+        head: Option<&gix::Commit<'_>>,
+        staged: Staged,
+        by: &Authorship<'_>,
+    ) -> Result<ObjectId> {
+        let mut tree = self
+            .repo
+            .edit_tree(head.map_or(Ok(self.repo.empty_tree().id()), gix::Commit::tree_id)?)?;
+        let mut blobs = Vec::new();
+        for (path, text) in &staged {
+            match text {
+                Some(text) => {
+                    let blob = self.repo.write_blob(text)?.detach();
+                    tree.upsert(path.as_str(), EntryKind::Blob, blob)?;
+                    blobs.push((path, blob));
+                }
+                None => drop(tree.remove(path.as_str())?),
+            }
+        }
+        let tree = tree.write()?;
+
+        // The index goes first: if we die in between, the changes are staged and the next drain commits them.
+        let mut index = gix::index::File::clone(&*self.repo.index_or_empty()?);
+        let changed: HashSet<&[u8]> = staged.iter().map(|(path, _)| path.as_bytes()).collect();
+        index.remove_entries(|_, path, _| changed.contains::<[u8]>(path));
+        for (path, blob) in blobs {
+            // An empty stat makes git compare contents, which is right even if the file has changed since we read it.
+            index.dangerously_push_entry(
+                Stat::default(),
+                blob,
+                Flags::empty(),
+                Mode::FILE,
+                path.as_str().into(),
+            );
+        }
+        index.sort_entries();
+        index.remove_tree();
+        let sharing = self.repo.config_snapshot().string("core.sharedRepository").unwrap_or_else(|| "umask".into());
+ let sharing = gix::config::tree::Core::SHARED_REPOSITORY.try_into_shared_repository(Some(sharing))?;
+ index.write(Default::default(), sharing)
+            .map_err(|error| Error::Git(error.to_string()))?;
+
+        let time = format!("{} +0000", by.time.div_euclid(1000));
+        let [author, committer] = [by.author, by.committer].map(|actor| {
+            let (name, email) = name_and_email(actor);
+            [name, email].map(|part| BString::from(part.replace(['<', '>', '\n'], "")))
+        });
+        let [author, committer] = [&author, &committer].map(|[name, email]| {
+            gix::actor::SignatureRef { name: name.as_ref(), email: email.as_ref(), time: &time }
+        });
+        Ok(self
+            .repo
+            .commit_as(committer, author, "HEAD", by.message, tree, head.map(|head| head.id))?
+            .detach())
+    }
+
+    /// A commit killed half way leaves lock files that would stop both git and us for good.
+    fn clear_locks_of_dead_commit(&self, flag: &Path) -> Result<()> {
+        let Ok(began) = flag.metadata().and_then(|flag| flag.modified()) else { return Ok(()) };
+        let branch = self
+            .repo
+            .head_name()?
+            .map(|name| self.repo.common_dir().join(format!("{}.lock", name.as_bstr())));
+        for lock in ["index.lock", "HEAD.lock"]
+            .map(|name| self.repo.git_dir().join(name))
+            .into_iter()
+            .chain(branch)
+        {
+            let made = lock.metadata().and_then(|lock| lock.modified());
+            if made.is_ok_and(|made| {
+                made.duration_since(began).is_ok_and(|after| after < OUR_LOCKS_WITHIN)
+            }) {
+                fs_err::remove_file(lock)?;
+            }
+        }
+        Ok(fs_err::remove_file(flag)?)
+    }
+
+    /// Packs loose objects if there are many: each commit adds a whole tree of the flat folder, and gix does not pack.
+    pub fn pack(&self) -> Result<()> {
+        let mut git = Command::new("git");
+        git.arg("--git-dir").arg(self.repo.git_dir()).args([
+            "-c",
+            "gc.auto=128",
+            "-c",
+            "gc.autoDetach=false",
+            "gc",
+            "--auto",
+            "--quiet",
+        ]);
+        let output = git.stdin(Stdio::null()).output()?;
+        if output.status.success() {
+            Ok(())
+        } else {
+            Err(Error::Git(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+        }
+    }
+}

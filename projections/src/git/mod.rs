@@ -1,0 +1,152 @@
+//! The git repository round `nodes/`: its history going in, our commits going out.
+
+mod commit;
+mod history;
+mod operation;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use gix::ObjectId;
+
+use crate::markdown::{Folder, is_node_file};
+use crate::{Error, Result};
+pub use commit::Authorship;
+pub use history::{FileChange, Revision};
+pub use operation::operation_in_progress;
+
+/// What a graph home keeps for this machine alone.
+const PRIVATE: &[&str] = &[
+    "/store/",
+    "/journal/",
+    "/cache/",
+    "/outbox/",
+    "/auth/",
+    "/remotes/",
+    "/config.json",
+    ".spor-writing",
+];
+
+pub const FALLBACK_IDENTITY: &str = "spor <spor@localhost>";
+
+impl From<gix::Error> for Error {
+    fn from(error: gix::Error) -> Self {
+        Self::Git(error.to_string())
+    }
+}
+
+pub struct Repository {
+    repo: gix::Repository,
+    folder: Folder,
+    /// The folder's path from the top of the work tree.
+    prefix: PathBuf,
+}
+
+impl Repository {
+    /// The repository that the folder lies in, if any.
+    pub fn around(folder: &Folder) -> Result<Option<Self>> {
+        let Some(top) = operation::work_tree(folder.path()) else { return Ok(None) };
+        let prefix = folder.path().strip_prefix(top).unwrap_or(folder.path()).to_owned();
+        Ok(Some(Self { repo: gix::open(top)?, folder: folder.clone(), prefix }))
+    }
+
+    /// Makes the folder's parent a repository unless it is one, and keeps private files out of it.
+    pub fn init(folder: &Folder) -> Result<Self> {
+        let home = folder.path().parent().unwrap_or(folder.path());
+        if !home.join(".git").exists() {
+            // Made aside and moved in, so that a crash cannot leave half a repository.
+            let aside = tempfile::Builder::new().prefix(".git-init").tempdir_in(home)?;
+            gix::init(aside.path())?;
+            if let Err(error) = fs_err::rename(aside.path().join(".git"), home.join(".git"))
+                && !home.join(".git").exists()
+            {
+                return Err(error.into());
+            }
+        }
+        let repository = Self::around(folder)?
+            .ok_or_else(|| Error::Git(format!("no repository at {}", home.display())))?;
+        repository.exclude_private_files()?;
+        Ok(repository)
+    }
+
+    /// In `info/exclude`, because an existing home's `.gitignore` is its owner's.
+    fn exclude_private_files(&self) -> Result<()> {
+        let path = self.repo.common_dir().join("info/exclude");
+        let mut lines = std::fs::read(&path).unwrap_or_default();
+        let listed = String::from_utf8_lossy(&lines).into_owned();
+        for pattern in
+            PRIVATE.iter().filter(|pattern| !listed.lines().any(|line| line == **pattern))
+        {
+            lines.extend(format!("\n{pattern}").bytes());
+        }
+        if lines.len() > listed.len() {
+            lines.push(b'\n');
+            fs_err::create_dir_all(self.repo.common_dir().join("info"))?;
+            fs_err::write(path, lines)?;
+        }
+        Ok(())
+    }
+
+    pub fn head(&self) -> Option<String> {
+        self.repo.head_id().ok().map(|id| id.to_string())
+    }
+
+    /// The full id and the time, in milliseconds, of the commit that `revision` names.
+    pub fn find_commit(&self, revision: &str) -> Option<(String, i64)> {
+        let commit =
+            self.repo.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()?;
+        Some((commit.id.to_string(), commit.time().ok()?.seconds * 1000))
+    }
+
+    /// The node files directly inside `folder` in a commit's tree.
+    fn files_in(
+        &self,
+        commit: Option<&gix::Commit<'_>>,
+        folder: &Path,
+    ) -> Result<BTreeMap<String, ObjectId>> {
+        self.files_of_tree(self.subtree(commit, folder)?)
+    }
+
+    fn subtree(&self, commit: Option<&gix::Commit<'_>>, folder: &Path) -> Result<Option<ObjectId>> {
+        let Some(commit) = commit else { return Ok(None) };
+        let entry = commit.tree()?.lookup_entry_by_path(folder)?;
+        Ok(entry.filter(|entry| entry.mode().is_tree()).map(|entry| entry.object_id()))
+    }
+
+    fn files_of_tree(&self, tree: Option<ObjectId>) -> Result<BTreeMap<String, ObjectId>> {
+        let Some(tree) = tree else { return Ok(BTreeMap::new()) };
+        let tree = self.repo.find_tree(tree)?;
+        let blobs = tree.decode()?.entries.into_iter().filter(|entry| entry.mode.is_blob());
+        Ok(blobs
+            .map(|entry| (entry.filename.to_string(), entry.oid.to_owned()))
+            .filter(|(name, _)| is_node_file(name))
+            .collect())
+    }
+}
+
+/// Who git would say is writing in this graph, as `Name <email>`.
+pub fn identity(folder: &Folder) -> String {
+    let configured = || match Repository::around(folder).ok().flatten() {
+        Some(repository) => repository
+            .repo
+            .author()?
+            .ok()
+            .map(|author| (author.name.to_string(), author.email.to_string())),
+        None => {
+            let config = gix::config::File::from_globals().ok()?;
+            Some((
+                config.string("user.name")?.to_string(),
+                config.string("user.email")?.to_string(),
+            ))
+        }
+    };
+    configured()
+        .map_or_else(|| FALLBACK_IDENTITY.to_owned(), |(name, email)| format!("{name} <{email}>"))
+}
+
+/// The name and the address in `Name <email>`.
+pub fn name_and_email(actor: &str) -> (&str, &str) {
+    actor
+        .rsplit_once('<')
+        .map_or((actor.trim(), ""), |(name, email)| (name.trim(), email.trim_end_matches('>')))
+}

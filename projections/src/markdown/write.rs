@@ -1,0 +1,79 @@
+//! Bringing the files up to the journal.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::stamp::FOLDER;
+use super::state::{ARCHIVE, UNARCHIVED};
+use super::{Folder, is_known};
+use crate::event::FilesWritten;
+use crate::graph::Graph;
+use crate::{Result, Tables};
+
+/// Only the holder of the writers' lock uses this name, and the next write reuses what a crash leaves.
+const UNFINISHED: &str = ".spor-writing";
+
+/// From this many files, one sync of the file system is quicker than one for each.
+const BULK: usize = 64;
+
+impl Folder {
+    /// Writes every lagging file, durably, and gives the mark to append. `None` if nothing could be written.
+    pub fn write(&self, tables: &mut Tables) -> Result<Option<FilesWritten>> {
+        let graph = Graph::of(tables)?;
+        let files = graph.unwritten_files()?;
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let surveyed = self.listing_is_unchanged(tables)?;
+        let sync_each = files.len() < BULK || !cfg!(target_os = "linux");
+        fs_err::create_dir_all(&self.nodes)?;
+
+        let mut except = Vec::new();
+        for file in &files {
+            let wanted = graph.node_in_file(file)?.map(|id| graph.text(&id)).transpose()?.flatten();
+            match (self.read(file), wanted) {
+                (Ok(found), wanted) if found == wanted => {}
+                (Ok(found), wanted) if is_known(&graph, file, found.as_deref())? => match wanted {
+                    Some(text) => replace(&self.nodes.join(file), &text, sync_each)?,
+                    None => fs_err::remove_file(self.nodes.join(file))?,
+                },
+                _ => except.push(file.clone()),
+            }
+        }
+        for name in tables.names_in(&UNARCHIVED)? {
+            fs_err::create_dir_all(self.history_path())?;
+            replace(
+                &self.history_path().join(&name),
+                &tables.get(&ARCHIVE, &name)?.unwrap_or_default(),
+                true,
+            )?;
+        }
+        // The mark makes a missing file count as deleted, so it must not reach the disk before the files do.
+        let folder = fs_err::File::open(&self.nodes)?;
+        #[cfg(target_os = "linux")]
+        if !sync_each {
+            rustix::fs::syncfs(folder.file()).map_err(io::Error::from)?;
+        }
+        folder.sync_all()?;
+
+        if let Some(stamp) = self.stamp().filter(|_| surveyed) {
+            tables.put(&FOLDER, "", &stamp);
+        }
+        Ok((except.len() < files.len()).then_some(FilesWritten { except }))
+    }
+}
+
+/// Replaces a file in one step, keeping its permissions and any symlink to it.
+fn replace(path: &Path, text: &str, sync: bool) -> io::Result<()> {
+    let target = if path.is_symlink() { fs_err::canonicalize(path)? } else { path.to_owned() };
+    let unfinished = target.with_file_name(UNFINISHED);
+    let mut file = fs_err::File::create(&unfinished)?;
+    file.write_all(text.as_bytes())?;
+    if let Ok(metadata) = target.metadata() {
+        file.set_permissions(metadata.permissions())?;
+    }
+    if sync {
+        file.sync_all()?;
+    }
+    fs_err::rename(unfinished, target)
+}

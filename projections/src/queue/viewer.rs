@@ -1,0 +1,60 @@
+//! Who is looking at the queue: what they have muted, and what they have been writing to.
+
+use std::rc::Rc;
+
+use super::score::DAY_MS;
+use crate::Result;
+use crate::git::name_and_email;
+use crate::graph::{Facet, Graph, Head};
+use crate::node::parse_instant;
+
+#[derive(Clone, Debug, Default)]
+pub struct Viewer {
+    pub person: Option<Rc<Head>>,
+    /// Whose writes make up the front.
+    pub email: String,
+    /// How far back they count. Zero turns the signal off.
+    pub front_days: u32,
+}
+
+impl Viewer {
+    /// The viewer who writes as `actor`, with their person node if the graph has one.
+    pub fn acting_as(graph: &Graph<'_>, actor: &str, front_days: u32) -> Result<Self> {
+        let email = name_and_email(actor).1;
+        let mut people = graph.heads_listed(Facet::Kind, "person")?.into_iter();
+        let person = people.find(|person| {
+            person.text("email").is_some_and(|theirs| theirs.eq_ignore_ascii_case(email))
+        });
+        Ok(Self { person, email: email.to_owned(), front_days })
+    }
+
+    pub fn front(&self, node: &Head, now: i64) -> u64 {
+        let window = i64::from(self.front_days) * DAY_MS;
+        let recent = node.trail.writes.iter().filter(|(time, _)| window > 0 && now - time < window);
+        recent
+            .filter(|(_, actor)| name_and_email(actor).1.eq_ignore_ascii_case(&self.email))
+            .count() as u64
+    }
+
+    /// Each mute is a node id or a repo, with an optional `@date` at which it lapses.
+    pub fn has_muted(&self, graph: &Graph<'_>, node: &Head, now: i64) -> Result<bool> {
+        for mute in self.person.iter().flat_map(|person| person.list("queue_mute")) {
+            let (target, until) = mute
+                .split_once('@')
+                .map_or((mute.as_str(), None), |(target, until)| (target.trim(), Some(until)));
+            if until.is_none_or(|until| parse_instant(until).is_ok_and(|until| now < until))
+                && (target == node.id() || graph.repo_scope(target)?.contains(node))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl Head {
+    /// Whether its `wake` date is still to come.
+    pub fn is_dormant(&self, now: i64) -> bool {
+        self.instant("wake").is_some_and(|wake| now < wake)
+    }
+}
