@@ -10,6 +10,7 @@ mod error;
 pub mod event;
 mod fold;
 pub mod graph;
+pub mod index;
 pub mod markdown;
 pub mod node;
 pub mod queue;

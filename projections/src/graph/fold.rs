@@ -15,6 +15,7 @@ use super::{
 };
 use crate::Result;
 use crate::event::Fact;
+use crate::index::Indexer;
 use crate::markdown::state;
 use crate::node::{self, Node};
 use crate::registry::{Registry, Schema};
@@ -113,7 +114,14 @@ impl GraphFold {
         let registry = Graph::of(tables)?.registry().clone();
 
         let mut touched: BTreeSet<String> = self.changed.keys().cloned().collect();
+        let mut indexer = Indexer::default();
         for (id, Changed { old, new }) in self.changed {
+            let node = new.as_ref().map(|(node, _)| node);
+            indexer.replace(
+                tables,
+                &id,
+                node.filter(|node| registry.is_traversable(node.kind())),
+            )?;
             for key in old.iter().flat_map(|old| link_keys(&old_registry, old, &mut touched)) {
                 tables.remove(&LINKS, key);
             }
@@ -129,6 +137,7 @@ impl GraphFold {
                 None => tables.remove(&HEADS, id),
             }
         }
+        indexer.finish(tables)?;
         let reassessed = reassess(tables, touched)?;
         recatalogue(tables, reassessed)
     }
