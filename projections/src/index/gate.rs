@@ -6,11 +6,11 @@
 use serde::Serialize;
 
 use super::matching::{Field, Match};
-use super::prompt::{Kind, Prompt, rarity};
+use super::prompt::{Kind, Prompt};
 
-/// A larger graph offers chance more nodes to match and rarer words to match them by. So the bar is
-/// this factor, times the logarithm of the number of nodes, times the weight of the rarest word.
-const BAR: f32 = 0.09;
+/// A larger graph offers chance more nodes to match, and rarer words to match them by. Each grows with
+/// the logarithm of the number of nodes, so the bar is this factor times its square.
+const BAR: f32 = 0.054;
 /// Unfamiliar words imagined in every prompt, so that one familiar word does not vouch for it.
 const DOUBT: f32 = 0.5;
 /// Chance also grows with the prompt, which starts to matter beyond this many subject terms.
@@ -23,7 +23,7 @@ const TERSE: usize = 2;
 pub struct Gate {
     /// How much the graph is about the prompt's subject terms, on average, from 0 to 1.
     pub familiarity: f32,
-    /// The best text score times `familiarity`.
+    /// The best text score times the square of `familiarity`.
     pub evidence: f32,
     /// The evidence needed.
     pub bar: f32,
@@ -37,7 +37,7 @@ impl Gate {
         let subjects = prompt.terms.iter().zip(peaks).filter(|(term, _)| term.is_subject());
         let count: f32 = subjects.clone().map(|(term, _)| term.words()).sum();
         let sum = subjects.fold(0.0, |sum, (_, peak)| sum + peak);
-        let size = (prompt.nodes as f32 + 1.0).ln() * rarity(prompt.nodes, 1);
+        let size = (prompt.nodes as f32 + 1.0).ln().powi(2);
         let length = (count / USUAL_SUBJECTS).max(1.0).sqrt();
         Self { familiarity: sum / (count + DOUBT), bar: BAR * size * length, ..Self::default() }
     }
@@ -49,7 +49,7 @@ impl Gate {
         if subjects().all(|(_, field)| field.is_none()) {
             return;
         }
-        self.evidence = self.evidence.max(found.score() * trust * self.familiarity);
+        self.evidence = self.evidence.max(found.score() * trust * self.familiarity.powi(2));
 
         let terse = prompt.terms.iter().filter(|term| term.kind == Kind::Everyday).count() <= TERSE;
         let has_name = subjects().any(|(term, _)| term.kind == Kind::Name);

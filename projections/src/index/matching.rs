@@ -10,7 +10,7 @@ use crate::Result;
 use crate::tables::Tables;
 
 /// Postings read for one prompt. Terms too common to fit still count in the exact score.
-const POSTINGS_BUDGET: usize = 16_000;
+const POSTINGS_BUDGET: usize = 8_000;
 /// What two terms earn for being neighbours, as a share of what the weaker earned alone.
 const PHRASE_BONUS: f32 = 0.5;
 /// What a node gains if the prompt holds its whole title.
@@ -49,7 +49,7 @@ pub(super) struct Shortlist {
 impl Shortlist {
     pub fn draw(tables: &Tables, prompt: &Prompt, length: usize) -> Result<Self> {
         let mut scores: Vec<f32> = vec![0.0; prompt.nodes as usize];
-        let mut numbers = Vec::new();
+        let mut numbers = Vec::with_capacity(scores.len().min(POSTINGS_BUDGET));
         let mut peaks = vec![0.0f32; prompt.terms.len()];
         let mut budget = POSTINGS_BUDGET;
         let known = prompt.terms.iter().zip(&mut peaks).filter(|(term, _)| term.holders > 0);

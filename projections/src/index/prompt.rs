@@ -59,6 +59,8 @@ pub(super) struct Prompt {
     pub pairs: Vec<(usize, usize)>,
     /// The number of nodes searched.
     pub nodes: u32,
+    /// Which first bytes the keys have, which spares most of a node's terms the search.
+    first_bytes: [bool; 256],
 }
 
 impl Prompt {
@@ -84,7 +86,9 @@ impl Prompt {
                 weight: rarity(nodes, holders) * emphasis,
             });
         }
-        let mut prompt = Self { terms, pairs: Vec::new(), nodes };
+        let mut first_bytes = [false; 256];
+        terms.iter().for_each(|term| first_bytes[usize::from(term.key[0])] = true);
+        let mut prompt = Self { terms, pairs: Vec::new(), nodes, first_bytes };
         let in_order = mentions.iter().filter(|(_, kind)| *kind != Kind::Whole);
         let places = in_order.map(|(text, _)| prompt.place_of(term_key(text)));
         let pairs = places.tuple_windows().filter_map(|(first, second)| first.zip(second));
@@ -93,6 +97,9 @@ impl Prompt {
     }
 
     pub fn place_of(&self, key: TermKey) -> Option<usize> {
+        if !self.first_bytes[usize::from(key[0])] {
+            return None;
+        }
         let key = u32::from_be_bytes(key);
         self.terms.binary_search_by_key(&key, |term| u32::from_be_bytes(term.key)).ok()
     }
@@ -103,7 +110,7 @@ impl Prompt {
 }
 
 /// The inverse document frequency, in nats.
-pub(super) fn rarity(nodes: u32, holders: u32) -> f32 {
+fn rarity(nodes: u32, holders: u32) -> f32 {
     ((nodes as f32 + IMAGINED_NODES) / (holders as f32 + 0.5)).ln()
 }
 

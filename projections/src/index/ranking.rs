@@ -11,8 +11,9 @@ use crate::graph::{Graph, LINKS, Scope};
 use crate::tables::key;
 
 /// Nodes scored exactly, beyond those asked for.
-const SPARE_CANDIDATES: usize = 16;
-/// How many times as far down the shortlist to look, while it offers only other projects' nodes.
+const SPARE_CANDIDATES: usize = 10;
+/// Another project's node takes up only one part in this many of a candidate's place, so that a crowd
+/// of them does not hide the session's own.
 const SHORTLIST_DEPTH: usize = 4;
 const OWN_PROJECT: f32 = 1.2;
 const OTHER_PROJECT: f32 = 0.6;
@@ -82,11 +83,11 @@ pub struct EdgeShare {
 pub fn search(graph: &Graph, query: &Query) -> Result<Ranking> {
     let prompt = Prompt::read(graph.tables(), query.text)?;
     let wanted = query.limit.saturating_add(SPARE_CANDIDATES);
-    let shortlist =
-        Shortlist::draw(graph.tables(), &prompt, wanted.saturating_mul(SHORTLIST_DEPTH))?;
+    let room = wanted.saturating_mul(SHORTLIST_DEPTH);
+    let shortlist = Shortlist::draw(graph.tables(), &prompt, room)?;
 
     let mut ranker = Ranker { graph, query, prompt: &prompt, candidates: Vec::new() };
-    ranker.match_text(&shortlist.numbers, wanted)?;
+    ranker.match_text(&shortlist.numbers, room)?;
     let mut gate = Gate::new(&prompt, &shortlist.peaks);
     for candidate in &ranker.candidates {
         gate.weigh(&prompt, &candidate.found, candidate.project.min(1.0));
@@ -120,13 +121,13 @@ struct Ranker<'a> {
 }
 
 impl Ranker<'_> {
-    fn match_text(&mut self, shortlist: &[u32], mut wanted: usize) -> Result<()> {
+    fn match_text(&mut self, shortlist: &[u32], mut room: usize) -> Result<()> {
         for &number in shortlist {
-            if wanted == 0 {
+            if room == 0 {
                 break;
             }
             let Some(candidate) = self.candidate(number)? else { continue };
-            wanted -= usize::from(candidate.project >= 1.0);
+            room = room.saturating_sub(if candidate.project < 1.0 { 1 } else { SHORTLIST_DEPTH });
             self.candidates.push(candidate);
         }
         sort(&mut self.candidates);
