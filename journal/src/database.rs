@@ -38,11 +38,7 @@ pub fn open_for_writing(
 }
 
 /// Opens a file for reading, or gives `None` if there is none. It waits for a lock only to repair a crashed writer's file.
-pub fn open_for_reading(
-    store: &Store,
-    path: &Path,
-    patience: Duration,
-) -> Result<Option<ReadOnlyDatabase>> {
+pub fn open_for_reading(store: &Store, path: &Path, patience: Duration) -> Result<Option<ReadOnlyDatabase>> {
     guarded(|| match builder().open_read_only(path) {
         Ok(database) => Ok(Some(database)),
         Err(_) if !path.exists() => Ok(None),
@@ -58,10 +54,7 @@ pub fn open_for_reading(
 /// redb trusts its pages, and panics on some kinds of damage.
 pub fn guarded<T, E: From<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Error::Damaged(message.unwrap_or("unreadable page").to_owned()).into())
     })
 }

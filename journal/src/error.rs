@@ -26,9 +26,7 @@ impl From<redb::Error> for Error {
     fn from(error: redb::Error) -> Self {
         use std::io::ErrorKind::{InvalidData, UnexpectedEof};
         match error {
-            redb::Error::Io(error) if !matches!(error.kind(), InvalidData | UnexpectedEof) => {
-                Self::Io(error)
-            }
+            redb::Error::Io(error) if !matches!(error.kind(), InvalidData | UnexpectedEof) => Self::Io(error),
             redb::Error::Io(_)
             | redb::Error::Corrupted(_)
             | redb::Error::UpgradeRequired(_)

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) const SALT_BYTES: usize = 16;
 
 /// The blake3 hash of an envelope's stored bytes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
 #[serde(transparent)]
 pub struct EventId(#[serde(with = "serde_bytes")] pub [u8; 32]);
 
@@ -20,6 +20,13 @@ impl EventId {
     /// The first twelve hex digits: enough to name an event among billions.
     pub fn short(&self) -> String {
         hex::encode(&self.0[..6])
+    }
+}
+
+/// Bytes in storage, hex digits for people.
+impl Serialize for EventId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() { serializer.collect_str(self) } else { serializer.serialize_bytes(&self.0) }
     }
 }
 

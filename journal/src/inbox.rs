@@ -54,10 +54,7 @@ impl Inbox {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             listing => Some(listing?),
         };
-        let names = listing
-            .into_iter()
-            .flatten()
-            .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let names = listing.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         Ok(names.filter(|name| name.ends_with(ENTRY)))
     }
 

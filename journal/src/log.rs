@@ -7,10 +7,7 @@ use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTran
 
 use crate::event::SALT_BYTES;
 use crate::snapshot::head_of;
-use crate::{
-    Cause, Cursor, Draft, Envelope, Error, Event, EventId, Inbox, Result, Snapshot, WriteLock,
-    database,
-};
+use crate::{Cause, Cursor, Draft, Envelope, Error, Event, EventId, Inbox, Result, Snapshot, WriteLock, database};
 
 pub(crate) const FORMAT: u64 = 1;
 
@@ -33,8 +30,7 @@ pub struct Journal {
 
 impl Journal {
     pub fn open(lock: &WriteLock) -> Result<Self> {
-        let database =
-            database::open_for_writing(lock, &lock.store().events_path(), create_tables)?;
+        let database = database::open_for_writing(lock, &lock.store().events_path(), create_tables)?;
         let replica = Snapshot::of(database.begin_read()?, None)?.replica();
         Ok(Self { database, replica, inbox: lock.store().inbox() })
     }
@@ -64,9 +60,7 @@ impl Journal {
         let mut batches = Vec::new();
         {
             let mut taken = transaction.open_table(TAKEN)?;
-            taken.retain(|name, ()| {
-                names.binary_search_by(|known| known.as_str().cmp(name)).is_ok()
-            })?;
+            taken.retain(|name, ()| names.binary_search_by(|known| known.as_str().cmp(name)).is_ok())?;
             for name in &names {
                 if taken.insert(name.as_str(), ())?.is_none() {
                     batches.extend(self.inbox.read(name)?);
@@ -97,9 +91,7 @@ impl Journal {
             for (index, draft) in batch.into_iter().enumerate() {
                 let tip = match tips.entry(draft.stream.clone()) {
                     Entry::Occupied(tip) => tip.into_mut(),
-                    Entry::Vacant(tip) => {
-                        tip.insert(streams.get(draft.stream.as_str())?.map(|tip| tip.value()))
-                    }
+                    Entry::Vacant(tip) => tip.insert(streams.get(draft.stream.as_str())?.map(|tip| tip.value())),
                 };
                 let salted = [&random::<SALT_BYTES>()?[..], &draft.body].concat();
                 let envelope = Envelope {

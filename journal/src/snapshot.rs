@@ -26,13 +26,9 @@ impl Snapshot {
             .transpose()
     }
 
-    pub(crate) fn of(
-        transaction: ReadTransaction,
-        database: Option<ReadOnlyDatabase>,
-    ) -> Result<Self> {
+    pub(crate) fn of(transaction: ReadTransaction, database: Option<ReadOnlyDatabase>) -> Result<Self> {
         let header = transaction.open_table(HEADER)?.get(())?.map(|header| header.value());
-        let (format, replica) =
-            header.ok_or_else(|| Error::Damaged("the journal has no header".into()))?;
+        let (format, replica) = header.ok_or_else(|| Error::Damaged("the journal has no header".into()))?;
         if format > FORMAT {
             return Err(Error::NewerFormat(format));
         }
@@ -72,10 +68,7 @@ impl Snapshot {
         self.range(position + 1..=u64::MAX)
     }
 
-    pub fn range(
-        &self,
-        positions: RangeInclusive<u64>,
-    ) -> Result<impl DoubleEndedIterator<Item = Result<Event>>> {
+    pub fn range(&self, positions: RangeInclusive<u64>) -> Result<impl DoubleEndedIterator<Item = Result<Event>>> {
         Ok(self.envelopes.range(positions)?.map(|entry| {
             let (position, bytes) = entry?;
             self.event(position.value(), bytes.value())
@@ -84,9 +77,7 @@ impl Snapshot {
 
     /// Up to `limit` events whose id starts with these hex digits.
     pub fn find(&self, digits: &str, limit: usize) -> Result<Vec<Event>> {
-        let (Ok(low), Ok(high)) =
-            (hex::decode(format!("{digits:0<64}")), hex::decode(format!("{digits:f<64}")))
-        else {
+        let (Ok(low), Ok(high)) = (hex::decode(format!("{digits:0<64}")), hex::decode(format!("{digits:f<64}"))) else {
             return Ok(Vec::new());
         };
         let mut found = Vec::new();
@@ -105,20 +96,13 @@ impl Snapshot {
                 salted.value().get(SALT_BYTES..).map(<[u8]>::to_vec)
             }
             Some(_) => {
-                return Err(Error::Damaged(format!(
-                    "the body of event {position} does not match its hash"
-                )));
+                return Err(Error::Damaged(format!("the body of event {position} does not match its hash")));
             }
         };
         Ok(Event { position, id: EventId::of(bytes), envelope, body })
     }
 }
 
-pub(crate) fn head_of(
-    envelopes: &impl ReadableTable<u64, &'static [u8]>,
-) -> Result<Option<Cursor>> {
-    Ok(envelopes.last()?.map(|(position, bytes)| Cursor {
-        position: position.value(),
-        id: EventId::of(bytes.value()),
-    }))
+pub(crate) fn head_of(envelopes: &impl ReadableTable<u64, &'static [u8]>) -> Result<Option<Cursor>> {
+    Ok(envelopes.last()?.map(|(position, bytes)| Cursor { position: position.value(), id: EventId::of(bytes.value()) }))
 }

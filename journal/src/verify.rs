@@ -46,9 +46,7 @@ impl Snapshot {
             }
             let envelope = event.envelope;
             let before = tips.insert(envelope.stream, (envelope.sequence, event.id));
-            if (envelope.sequence, envelope.previous)
-                != before.map_or((1, None), |(n, id)| (n + 1, Some(id)))
-            {
+            if (envelope.sequence, envelope.previous) != before.map_or((1, None), |(n, id)| (n + 1, Some(id))) {
                 faults.push(Fault::BrokenChain(position));
             }
         }

@@ -53,10 +53,7 @@ fn a_stale_head_or_a_bad_cause_appends_nothing() {
     let late = Draft { cause: Some(Cause::InBatch(1)), ..draft("s", b"three") };
     assert!(matches!(append(&store, vec![draft("s", b"two"), late]), Err(Error::LateCause(1))));
     let lock = store.lock(PATIENCE).unwrap();
-    assert!(matches!(
-        Journal::open(&lock).unwrap().append(vec![draft("s", b"two")], None),
-        Err(Error::HeadMoved)
-    ));
+    assert!(matches!(Journal::open(&lock).unwrap().append(vec![draft("s", b"two")], None), Err(Error::HeadMoved)));
     assert_eq!(bodies(&store), [b"one"]);
 }
 
@@ -82,8 +79,7 @@ fn a_second_writer_gives_up_at_its_deadline() {
 fn an_inbox_entry_whose_file_outlives_the_commit_is_taken_once() {
     let (_folder, store) = scratch();
     store.inbox().post(&[draft("s", b"first")]).unwrap();
-    let entry =
-        std::fs::read_dir(store.dir().join("inbox")).unwrap().next().unwrap().unwrap().path();
+    let entry = std::fs::read_dir(store.dir().join("inbox")).unwrap().next().unwrap().unwrap().path();
     let bytes = std::fs::read(&entry).unwrap();
     let lock = store.lock(PATIENCE).unwrap();
     let journal = Journal::open(&lock).unwrap();

@@ -50,12 +50,7 @@ impl Tables {
     }
 
     /// Stages the effect of facts that are in no journal: a trial of a command, or a folder read in memory.
-    pub fn suppose(
-        &mut self,
-        facts: impl IntoIterator<Item = Fact>,
-        time: i64,
-        actor: &str,
-    ) -> Result<()> {
+    pub fn suppose(&mut self, facts: impl IntoIterator<Item = Fact>, time: i64, actor: &str) -> Result<()> {
         let positions = self.progress()?.position() + 1..;
         let events: Vec<Event> = facts
             .into_iter()

@@ -42,22 +42,16 @@ pub fn lint(folder: &Folder, graph: &Graph<'_>) -> Result<Report> {
                 errors.insert(0, format!("id '{id}' != filename"));
             }
             match files_by_id.insert(id.to_owned(), file.clone()) {
-                Some(other) => {
-                    errors.push(FileError::Duplicate { id: id.to_owned(), other }.to_string())
-                }
+                Some(other) => errors.push(FileError::Duplicate { id: id.to_owned(), other }.to_string()),
                 None => *report.by_type.entry(node.kind().to_owned()).or_default() += 1,
             }
         }
-        let unreadable = Node::unreadable_edges(&text)
-            .into_iter()
-            .map(|edge| format!("edge without a `type` and a `to`: {edge}"));
+        let unreadable =
+            Node::unreadable_edges(&text).into_iter().map(|edge| format!("edge without a `type` and a `to`: {edge}"));
         report.errors.extend(errors.iter().map(|error| format!("{file}: {error}")));
-        report.warnings.extend(
-            warnings(graph, &node)?
-                .into_iter()
-                .chain(unreadable)
-                .map(|warning| format!("{file}: {warning}")),
-        );
+        report
+            .warnings
+            .extend(warnings(graph, &node)?.into_iter().chain(unreadable).map(|warning| format!("{file}: {warning}")));
     }
     report.count = files_by_id.len();
     Ok(report)
@@ -65,13 +59,10 @@ pub fn lint(folder: &Folder, graph: &Graph<'_>) -> Result<Report> {
 
 /// What makes a node unfit, whatever else the graph holds.
 pub fn errors(node: &Node) -> Vec<String> {
-    let missing =
-        ["id", "type", "title", "summary"].into_iter().filter(|key| node.text(key).is_none());
+    let missing = ["id", "type", "title", "summary"].into_iter().filter(|key| node.text(key).is_none());
     let mut errors: Vec<String> = missing.map(|key| format!("missing {key}")).collect();
     match node.kind() {
-        "correction" if node.text("target").is_none() => {
-            errors.push("correction without target".into())
-        }
+        "correction" if node.text("target").is_none() => errors.push("correction without target".into()),
         "schema" => errors.extend(Schema::read(node).err().into_iter().flatten()),
         _ => {}
     }
@@ -84,9 +75,7 @@ pub fn warnings(graph: &Graph<'_>, node: &Node) -> Result<Vec<String>> {
     let mut found = field_warnings(registry, node);
     for slug in node.list("slugs").iter().filter(|_| node.kind() == "repo") {
         if slug.starts_with('-')
-            || !slug
-                .bytes()
-                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+            || !slug.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
         {
             found.push(format!("slug '{slug}' is not kebab-case"));
         }
@@ -96,8 +85,7 @@ pub fn warnings(graph: &Graph<'_>, node: &Node) -> Result<Vec<String>> {
     }
     for selector in ["applies_to_repos", "applies_to_projects"] {
         for name in node.list(selector) {
-            if graph.repo(name)?.is_none() && !graph.listed(Facet::Kind, "project")?.contains(name)
-            {
+            if graph.repo(name)?.is_none() && !graph.listed(Facet::Kind, "project")?.contains(name) {
                 found.push(format!("{selector} names '{name}', which is no repo or project node"));
             }
         }
@@ -137,14 +125,9 @@ fn field_warnings(registry: &Registry, node: &Header) -> Vec<String> {
     if !has("date") {
         found.push("missing date".to_owned());
     }
-    found.extend(
-        DATE_KEYS
-            .iter()
-            .filter_map(|key| Some(format!("{key}: {}", parse_instant(node.text(key)?).err()?))),
-    );
+    found.extend(DATE_KEYS.iter().filter_map(|key| Some(format!("{key}: {}", parse_instant(node.text(key)?).err()?))));
 
-    let [when, also, value_a, value_b] =
-        ["couples_when", "couples_also", "couples_value_a", "couples_value_b"];
+    let [when, also, value_a, value_b] = ["couples_when", "couples_also", "couples_value_a", "couples_value_b"];
     let homes: [(&[&str], bool, &str); 4] = [
         (&["wake", "needed_by"], registry.is_queueable(kind), "work that is queued"),
         (&["tags"], kind == "repo", "a repo"),
@@ -152,53 +135,43 @@ fn field_warnings(registry: &Registry, node: &Header) -> Vec<String> {
         (&[when, also, value_a, value_b], kind == "norm", "a norm"),
     ];
     for (keys, _, home) in homes.into_iter().filter(|(_, at_home, _)| !at_home) {
-        found.extend(
-            keys.iter()
-                .filter(|key| has(key))
-                .map(|key| format!("{key} is meant for {home}, not a {kind}")),
-        );
+        found.extend(keys.iter().filter(|key| has(key)).map(|key| format!("{key} is meant for {home}, not a {kind}")));
     }
     for (one, other) in [(when, also), (also, when), (value_a, value_b), (value_b, value_a)] {
         if has(one) && !has(other) {
             found.push(format!("{one} does nothing without {other}"));
         }
     }
-    let malformed = [value_a, value_b]
-        .into_iter()
-        .filter(|key| node.text(key).is_some_and(|value| !value.contains('#')));
+    let malformed =
+        [value_a, value_b].into_iter().filter(|key| node.text(key).is_some_and(|value| !value.contains('#')));
     found.extend(malformed.map(|key| format!("{key} is not <path>#<regex>")));
     found
 }
 
 fn registry_warnings(graph: &Graph<'_>) -> Vec<String> {
     let edge_types = &graph.registry().edge_types;
-    let names = edge_types
-        .iter()
-        .flat_map(|kind| kind.aliases.iter().chain(&kind.inverse_label).chain([&kind.name]));
+    let names = edge_types.iter().flat_map(|kind| kind.aliases.iter().chain(&kind.inverse_label).chain([&kind.name]));
     let mut found: Vec<String> =
         names.duplicates().map(|name| format!("'{name}' names more than one edge type")).collect();
 
     let built_in = Registry::built_in();
-    let in_force: HashSet<&str> = graph
-        .registry()
-        .node_types
-        .iter()
-        .filter_map(|kind| Some(kind.attached.as_ref()?.schema.as_str()))
-        .collect();
+    let in_force: HashSet<&str> =
+        graph.registry().node_types.iter().filter_map(|kind| Some(kind.attached.as_ref()?.schema.as_str())).collect();
     for Schema { id, version, definition, .. } in
         graph.schemas().iter().filter(|schema| in_force.contains(schema.id.as_str()))
     {
         let Definition::Node(kind) = definition else { continue };
-        let shadowed = built_in
-            .node_type(&kind.name)
-            .and_then(|kind| Version::parse(kind.version.as_deref()?));
+        let shadowed = built_in.node_type(&kind.name).and_then(|kind| Version::parse(kind.version.as_deref()?));
         if let Some(newer) = shadowed.filter(|shadowed| shadowed > version) {
-            found.push(format!("'{id}' ({} at {version}) hides the newer built-in type ({newer}); update it or retire it", kind.name));
+            found.push(format!(
+                "'{id}' ({} at {version}) hides the newer built-in type ({newer}); update it or retire it",
+                kind.name
+            ));
         }
-        if kind.status.inert.is_none()
-            && kind.status.terminal.iter().any(|status| status == "settled")
-        {
-            found.push(format!("'{id}' lists `settled` as terminal and has no `inert` list, so settled nodes count as dead"));
+        if kind.status.inert.is_none() && kind.status.terminal.iter().any(|status| status == "settled") {
+            found.push(format!(
+                "'{id}' lists `settled` as terminal and has no `inert` list, so settled nodes count as dead"
+            ));
         }
     }
     found.into_iter().map(|warning| format!("registry: {warning}")).collect()

@@ -11,10 +11,7 @@ use std::ops::Bound;
 use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
-use redb::{
-    ReadOnlyTable, ReadTransaction, ReadableTable, TableDefinition, TableError, TableHandle,
-    WriteTransaction,
-};
+use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, TableDefinition, TableError, TableHandle, WriteTransaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -69,11 +66,7 @@ impl Tables {
         Self { snapshot: Some(Rc::new(snapshot)), ..Self::default() }
     }
 
-    pub fn get<V: DeserializeOwned>(
-        &self,
-        table: &Table<V>,
-        key: impl AsRef<[u8]>,
-    ) -> Result<Option<V>> {
+    pub fn get<V: DeserializeOwned>(&self, table: &Table<V>, key: impl AsRef<[u8]>) -> Result<Option<V>> {
         self.with_bytes(table, key, decode)?.transpose()
     }
 
@@ -116,8 +109,7 @@ impl Tables {
 
     /// Every key of a table whose keys are text.
     pub fn names_in<V>(&self, table: &Table<V>) -> Result<Vec<String>> {
-        self.scan_with(table, "", |name, _| Ok(String::from_utf8_lossy(name).into_owned()))?
-            .collect()
+        self.scan_with(table, "", |name, _| Ok(String::from_utf8_lossy(name).into_owned()))?.collect()
     }
 
     /// Like [`Self::scan`], but lends each key and value to `read`.
@@ -142,20 +134,13 @@ impl Tables {
         let bounds = (Bound::Included(start.as_slice()), end.as_ref().map(Vec::as_slice));
         let stored = self.stored(table.name)?.map(|stored| stored.range_owned(bounds));
         let stored = stored.transpose().map_err(Error::in_views)?.into_iter().flatten();
-        let staged = self
-            .staged
-            .get(table.name)
-            .map(|staged| staged.range::<[u8], _>(bounds))
-            .into_iter()
-            .flatten();
+        let staged = self.staged.get(table.name).map(|staged| staged.range::<[u8], _>(bounds)).into_iter().flatten();
         let merged = stored.merge_join_by(staged, |stored, (key, _)| match stored {
             Ok((stored_key, _)) => stored_key.value().cmp(key.as_slice()),
             Err(_) => std::cmp::Ordering::Less,
         });
         Ok(merged.filter_map(move |entry| match entry {
-            EitherOrBoth::Right((key, value)) | EitherOrBoth::Both(_, (key, value)) => {
-                Some(read(key, value.as_ref()?))
-            }
+            EitherOrBoth::Right((key, value)) | EitherOrBoth::Both(_, (key, value)) => Some(read(key, value.as_ref()?)),
             EitherOrBoth::Left(Ok((key, value))) => {
                 Some(unseal(key.value(), value.value()).and_then(|value| read(key.value(), value)))
             }
@@ -212,15 +197,12 @@ impl Tables {
 
     /// The names of the tables whose contents differ from `other`'s. Those named `cache.*` come from no event, and are left out.
     pub fn differences(&self, other: &Self) -> Result<Vec<&'static str>> {
-        let names: BTreeSet<&'static str> =
-            self.names()?.into_iter().chain(other.names()?).collect();
+        let names: BTreeSet<&'static str> = self.names()?.into_iter().chain(other.names()?).collect();
         let mut different = Vec::new();
         for name in names.into_iter().filter(|name| !name.starts_with("cache.")) {
             let table = Table::<()>::new(name);
             let copy = |key: &[u8], value: &[u8]| Ok((key.to_vec(), value.to_vec()));
-            for pair in
-                self.scan_with(&table, "", copy)?.zip_longest(other.scan_with(&table, "", copy)?)
-            {
+            for pair in self.scan_with(&table, "", copy)?.zip_longest(other.scan_with(&table, "", copy)?) {
                 let (ours, theirs) = pair.left_and_right();
                 if ours.transpose()? != theirs.transpose()? {
                     different.push(name);
@@ -234,12 +216,8 @@ impl Tables {
     fn names(&self) -> Result<Vec<&'static str>> {
         let mut names: Vec<&'static str> = self.staged.keys().copied().collect();
         if let Some(snapshot) = &self.snapshot {
-            names.extend(
-                snapshot
-                    .list_tables()
-                    .map_err(Error::in_views)?
-                    .map(|table| &*table.name().to_owned().leak()),
-            );
+            names
+                .extend(snapshot.list_tables().map_err(Error::in_views)?.map(|table| &*table.name().to_owned().leak()));
         }
         Ok(names)
     }

@@ -12,15 +12,7 @@ pub fn seeded(cases: u32) -> Config {
 /// The event for a new node file with these header lines.
 pub fn written(id: &str, header: &str, body: &str) -> Fact {
     let text = format!("---\nid: {id}\n{header}\n---\n\n{body}\n");
-    NodeWritten {
-        id: id.into(),
-        file: format!("{id}.md"),
-        text,
-        base: None,
-        via: Via::File,
-        git: None,
-    }
-    .into()
+    NodeWritten { id: id.into(), file: format!("{id}.md"), text, base: None, via: Via::File, git: None }.into()
 }
 
 pub fn tables_of(facts: impl IntoIterator<Item = Fact>) -> Tables {

@@ -32,8 +32,8 @@ pub struct Views {
 impl Views {
     /// `None` if they are missing or of another version.
     pub fn open(store: &Store, patience: Duration) -> Result<Option<Self>> {
-        let Some(database) = database::open_for_reading(store, &views_path(store), patience)
-            .map_err(Error::in_views)?
+        let Some(database) =
+            database::open_for_reading(store, &views_path(store), patience).map_err(Error::in_views)?
         else {
             return Ok(None);
         };
@@ -84,8 +84,7 @@ impl ViewsWriter {
             tables.write_staged(transaction)
         });
         let database = database.map_err(Error::in_views)?;
-        let tables = current_tables(&database)?
-            .ok_or_else(|| Error::ViewsDamaged("another version".into()))?;
+        let tables = current_tables(&database)?.ok_or_else(|| Error::ViewsDamaged("another version".into()))?;
         Ok(Self { tables, database })
     }
 
@@ -97,20 +96,21 @@ impl ViewsWriter {
         }
     }
 
-    /// Folds what the log has beyond the cursor, telling `progress` how many of how many events are done.
+    /// Folds what the log has beyond the cursor. `progress` hears how many of how many events are done.
     pub fn catch_up(&mut self, log: &Snapshot, progress: impl Fn(u64, u64)) -> Result<()> {
         let start = self.progress()?.position();
         let end = log.head()?.map_or(0, |head| head.position);
         for chunk in &log.after(start)?.chunks(CHUNK) {
-            progress(self.progress()?.position() - start, end - start);
-            self.fold_events(&chunk.collect::<Result<Vec<_>, _>>()?)?;
+            let done = self.progress()?.position() - start;
+            self.fold_events(&chunk.collect::<Result<Vec<_>, _>>()?, |_, _| progress(done, end - start))?;
         }
         Ok(())
     }
 
-    /// Folds events that were just appended. All but the last chunk of a long run are committed on the way.
-    pub fn fold_events(&mut self, events: &[Event]) -> Result<()> {
-        for chunk in events.chunks(CHUNK) {
+    /// Folds events that follow the cursor. All but the last chunk of a long run are committed on the way.
+    pub fn fold_events(&mut self, events: &[Event], progress: impl Fn(u64, u64)) -> Result<()> {
+        for (index, chunk) in events.chunks(CHUNK).enumerate() {
+            progress((index * CHUNK) as u64, events.len() as u64);
             self.tables.fold(chunk)?;
             if chunk.len() == CHUNK {
                 self.commit()?;
@@ -118,7 +118,6 @@ impl ViewsWriter {
         }
         Ok(())
     }
-
 
     pub fn commit(&mut self) -> Result<()> {
         if !self.tables.has_staged() {

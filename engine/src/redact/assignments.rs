@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::Finding;
 use super::bytes::{
-    head, is_blank, is_identifier, is_line_break, is_listed, is_quote, is_url_safe, pieces, run,
-    run_back,
+    head, is_blank, is_identifier, is_line_break, is_listed, is_quote, is_url_safe, pieces, run, run_back,
 };
 use super::judge;
 use super::names::{self, Meaning, Name};
@@ -18,9 +17,8 @@ pub fn find(text: &[u8], found: &mut Vec<Finding>) {
         let start = at + run(&text[at..], |byte| !is_url_safe(byte));
         at = start + run(&text[start..], is_url_safe);
         if text[start..at].eq_ignore_ascii_case(b"bearer") {
-            let token = credentials(text, at).filter(|value| {
-                value.sample.len() >= 12 && judge::is_opaque(head(&text[value.sample.clone()]))
-            });
+            let token = credentials(text, at)
+                .filter(|value| value.sample.len() >= 12 && judge::is_opaque(head(&text[value.sample.clone()])));
             at = report(text, token, "bearer token", found).unwrap_or(at);
         } else if let Some((link, value_at)) = link(text, start..at)
             && let Some(name) = names::ending(&text[..at])
@@ -57,12 +55,7 @@ fn assignment(
     report(text, pair.is_secret().then_some(value), kind, found)
 }
 
-fn report(
-    text: &[u8],
-    value: Option<Value>,
-    kind: &'static str,
-    found: &mut Vec<Finding>,
-) -> Option<usize> {
+fn report(text: &[u8], value: Option<Value>, kind: &'static str, found: &mut Vec<Finding>) -> Option<usize> {
     let range = value?.range(text);
     let end = range.end;
     found.push(Finding::secret(range, kind));
@@ -123,8 +116,7 @@ fn credentials(text: &[u8], scheme_end: usize) -> Option<Value> {
     let is_word = sample.len() < 16 && sample.iter().skip(1).all(u8::is_ascii_lowercase);
     let is_constant = sample.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_');
     let is_encoded = sample.iter().all(|&byte| is_url_safe(byte) || b".~+/=:|%".contains(&byte));
-    (gap > 0 && is_encoded && !is_word && !is_constant && !judge::is_placeholder(sample))
-        .then_some(value)
+    (gap > 0 && is_encoded && !is_word && !is_constant && !judge::is_placeholder(sample)).then_some(value)
 }
 
 /// YAML's `|` and `>-`, which put the value on the lines below.
@@ -133,13 +125,7 @@ fn starts_block(rest: &[u8]) -> bool {
 }
 
 /// Reports each line that is indented below the name, and returns the end of the last.
-fn block_lines(
-    text: &[u8],
-    name_start: usize,
-    at: usize,
-    kind: &'static str,
-    found: &mut Vec<Finding>,
-) -> usize {
+fn block_lines(text: &[u8], name_start: usize, at: usize, kind: &'static str, found: &mut Vec<Finding>) -> usize {
     let column = run_back(&text[..name_start], |byte| !is_line_break(byte));
     let mut end = at + run(&text[at..], |byte| !is_line_break(byte));
     loop {

@@ -31,8 +31,7 @@ pub fn find(text: &[u8], found: &mut Vec<Finding>) {
             continue;
         }
         let flag = FLAGS.iter().find(|flag| {
-            text[at..].starts_with(flag.flag.as_bytes())
-                && contains_any_case(command_before(text, at), flag.program)
+            text[at..].starts_with(flag.flag.as_bytes()) && contains_any_case(command_before(text, at), flag.program)
         });
         let Some(flag) = flag else { continue };
         let mut range = values::read(text, at + flag.flag.len()).range(text);

@@ -1,8 +1,7 @@
 //! What a value looks like: a stand-in, code, words, or something that nobody would say.
 
 use super::bytes::{
-    contains_any_case, head, is_identifier, is_line_break, is_listed, pieces, run,
-    starts_with_any_case,
+    contains_any_case, head, is_identifier, is_line_break, is_listed, pieces, run, starts_with_any_case,
 };
 use super::{PRIVATE, REDACTED};
 
@@ -25,8 +24,7 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         [b'$', b'0'..=b'9', ..] => false,
         [b'$', rest @ ..] => {
             let name = &rest[..run(rest, is_identifier)];
-            let is_one_case =
-                !name.iter().any(u8::is_ascii_lowercase) || !name.iter().any(u8::is_ascii_digit);
+            let is_one_case = !name.iter().any(u8::is_ascii_lowercase) || !name.iter().any(u8::is_ascii_digit);
             !name.is_empty() && is_one_case && is_name(name)
         }
         [b'<' | b'{', rest @ ..] => is_name(rest),
@@ -45,8 +43,7 @@ pub fn is_keyword(value: &[u8]) -> bool {
 /// A file or address that says where the secret is kept.
 pub fn is_location(value: &[u8]) -> bool {
     let starts = ["/", "./", "../", "~/", "http://", "https://", "op://", "arn:", "env:", "file:"];
-    starts.iter().any(|start| value.starts_with(start.as_bytes()))
-        && (!is_random(value) || value.contains(&b':'))
+    starts.iter().any(|start| value.starts_with(start.as_bytes())) && (!is_random(value) || value.contains(&b':'))
 }
 
 /// Whether `rest` starts with a call, an index, a path, a generic type or a reference.
@@ -66,9 +63,7 @@ pub fn is_expression(rest: &[u8]) -> bool {
         [b'<', next, ..] => *next != b'/' && closes(b'>'),
         [b':', b':', ..] | [b'!', b'(' | b'[', ..] | [b'?', b'.' | b';', ..] => true,
         [b'-', b'>', ..] => true,
-        [] | [b' ' | b',' | b';' | b')' | b'\'', ..] => {
-            operators > 0 && !path.iter().any(u8::is_ascii_digit)
-        }
+        [] | [b' ' | b',' | b';' | b')' | b'\'', ..] => operators > 0 && !path.iter().any(u8::is_ascii_digit),
         _ => false,
     }
 }
@@ -110,8 +105,7 @@ pub fn is_opaque(value: &[u8]) -> bool {
         let piece = &piece[run(piece, |byte| byte.is_ascii_digit())..];
         is_listed(&piece[..run(piece, |byte| byte.is_ascii_alphabetic())], TECHNICAL)
     };
-    let is_mixed =
-        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
+    let is_mixed = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
     is_random(value)
         || (is_mixed && value.len() >= 6 && !pieces(value).any(is_technical))
         || pieces(value).any(|piece| piece.len() >= 32)

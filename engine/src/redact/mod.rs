@@ -31,14 +31,8 @@ const MAX_ROUNDS: usize = 8;
 type Finder = fn(&[u8], &mut Vec<Finding>);
 
 /// Where two findings start together, the earlier finder names the kind.
-const FINDERS: [Finder; 6] = [
-    private_spans::find,
-    private_keys::find,
-    tokens::find,
-    urls::find,
-    commands::find,
-    assignments::find,
-];
+const FINDERS: [Finder; 6] =
+    [private_spans::find, private_keys::find, tokens::find, urls::find, commands::find, assignments::find];
 
 /// A range begins and ends next to an ASCII byte or an end of the text, never inside a character.
 struct Finding {

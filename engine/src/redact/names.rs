@@ -31,8 +31,7 @@ const ENDINGS: [(&str, Meaning); 4] = [
 const LAST_WORDS: &str = "pass pwd pw auth sig";
 
 /// These may follow without changing the meaning, as in `API_KEY_PROD`.
-const QUALIFIERS: &str =
-    "prod production staging dev test live old new value base b64 base64 confirm confirmation";
+const QUALIFIERS: &str = "prod production staging dev test live old new value base b64 base64 confirm confirmation";
 
 pub struct Name {
     pub start: usize,
@@ -69,9 +68,7 @@ pub fn ending(before: &[u8]) -> Option<Name> {
 
 fn meaning(name: &[u8], is_variable: bool) -> Option<Meaning> {
     let (mut stem, mut last) = (name, last_word(name));
-    if last.len() < name.len()
-        && (is_listed(last, QUALIFIERS) || last.iter().all(u8::is_ascii_digit))
-    {
+    if last.len() < name.len() && (is_listed(last, QUALIFIERS) || last.iter().all(u8::is_ascii_digit)) {
         stem = &name[..name.len() - last.len() - 1];
         last = last_word(stem);
     }
@@ -84,9 +81,7 @@ fn meaning(name: &[u8], is_variable: bool) -> Option<Meaning> {
     match ENDINGS.iter().find(|(endings, _)| endings.split(' ').any(ends_with)) {
         Some((_, Meaning::Ambiguous)) if is_variable => Some(Meaning::Secret),
         Some(&(_, meaning)) => Some(meaning),
-        None if is_variable && is_prefixed && is_listed(last, "pass pwd") => {
-            Some(Meaning::Password)
-        }
+        None if is_variable && is_prefixed && is_listed(last, "pass pwd") => Some(Meaning::Password),
         None if is_listed(last, LAST_WORDS) => Some(Meaning::Ambiguous),
         None if is_variable && is_prefixed && is_listed(last, "key pat") => {
             (!stem.windows(6).any(|word| is_listed(word, "public"))).then_some(Meaning::Ambiguous)

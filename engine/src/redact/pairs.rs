@@ -1,8 +1,6 @@
 //! Whether the value given to a secret's name is the secret itself, or only code or talk.
 
-use super::bytes::{
-    head, is_blank, is_url_safe, pieces, run, run_back, starts_with_any_case, tail,
-};
+use super::bytes::{head, is_blank, is_url_safe, pieces, run, run_back, starts_with_any_case, tail};
 use super::judge;
 use super::names::{Meaning, Name};
 use super::values::Value;
@@ -40,10 +38,7 @@ impl Pair<'_> {
 
     pub fn is_secret(&self) -> bool {
         let sample = self.sample();
-        if sample.len() < 3
-            || judge::is_placeholder(sample)
-            || judge::is_keyword(sample)
-            || judge::is_location(sample)
+        if sample.len() < 3 || judge::is_placeholder(sample) || judge::is_keyword(sample) || judge::is_location(sample)
         {
             return false;
         }
@@ -74,8 +69,7 @@ impl Pair<'_> {
         }
         let has_spaces = sample.contains(&b' ');
         let is_constant = sample.contains(&b'_') && !sample.iter().any(u8::is_ascii_lowercase);
-        let is_label = judge::mentions_secret(sample)
-            && (has_spaces || (is_constant && judge::is_variable(sample)));
+        let is_label = judge::mentions_secret(sample) && (has_spaces || (is_constant && judge::is_variable(sample)));
         if is_label || sample.eq_ignore_ascii_case(self.spelling) {
             return false;
         }
@@ -92,10 +86,7 @@ impl Pair<'_> {
     fn is_code(&self) -> bool {
         let sample = self.sample();
         let is_type = self.link == Link::Loose && self.after().starts_with(b" = ");
-        if is_type
-            || judge::is_number_literal(sample)
-            || judge::is_expression(&self.text[self.value.sample.start..])
-        {
+        if is_type || judge::is_number_literal(sample) || judge::is_expression(&self.text[self.value.sample.start..]) {
             return true;
         }
         if !judge::is_variable(sample) || (self.name.is_shell && self.link != Link::Loose) {
@@ -103,8 +94,8 @@ impl Pair<'_> {
         }
         let has_digits = sample.iter().any(u8::is_ascii_digit);
         let owners = ["self.", "this.", "process.", "var.", "args.", "config.", "settings."];
-        let is_field = owners.iter().any(|owner| starts_with_any_case(sample, owner))
-            || (sample.contains(&b'.') && !has_digits);
+        let is_field =
+            owners.iter().any(|owner| starts_with_any_case(sample, owner)) || (sample.contains(&b'.') && !has_digits);
         let is_operand = match self.after() {
             [b';', ..] => self.link == Link::Loose,
             after => matches!(after, [b',' | b')', ..] | [b' ', b'{', ..]),
@@ -116,9 +107,7 @@ impl Pair<'_> {
             && sample.iter().all(u8::is_ascii_lowercase);
         let is_name = (!has_digits && !is_spelled_out)
             || (self.name.meaning != Meaning::Password
-                && (sample[0].is_ascii_uppercase()
-                    || sample.contains(&b'_')
-                    || judge::mentions_secret(sample)));
+                && (sample[0].is_ascii_uppercase() || sample.contains(&b'_') || judge::mentions_secret(sample)));
         is_field || (is_operand && is_name) || sample.eq_ignore_ascii_case(self.spelling)
     }
 
@@ -147,11 +136,9 @@ impl Pair<'_> {
             // A line of YAML or INI. Capitals and underscores suggest a type or a variable.
             Link::Loose => {
                 let owners = run_back(before, |byte| is_url_safe(byte) || byte == b'.');
-                let before =
-                    if before.ends_with(b".") { &before[..before.len() - owners] } else { before };
+                let before = if before.ends_with(b".") { &before[..before.len() - owners] } else { before };
                 let indent = run_back(before, |byte| is_blank(byte) || byte == b'-');
-                let starts_line =
-                    matches!(before[..before.len() - indent], [] | [.., b'\n'] | [.., b'\\', b'n']);
+                let starts_line = matches!(before[..before.len() - indent], [] | [.., b'\n'] | [.., b'\\', b'n']);
                 let is_word = sample[0].is_ascii_lowercase() && !sample.contains(&b'_');
                 self.name.is_certain() && starts_line && ends_line && is_word
             }

@@ -31,8 +31,7 @@ fn armour_len(line: &[u8], opening: &[u8]) -> Option<usize> {
     let rest = &line[opening.len()..];
     let label = &rest[..run(head(rest), |byte| byte.is_ascii_alphanumeric() || byte == b' ')];
     let private = memmem::find(label, b"PRIVATE KEY").is_some() || label == b"PGP SECRET KEY BLOCK";
-    (private && rest[label.len()..].starts_with(DASHES))
-        .then_some(opening.len() + label.len() + DASHES.len())
+    (private && rest[label.len()..].starts_with(DASHES)).then_some(opening.len() + label.len() + DASHES.len())
 }
 
 /// Up to the END line, whatever quotes, comment marks or line numbers wrap the lines between.
@@ -56,9 +55,8 @@ fn cut_off_len(body: &[u8]) -> Option<usize> {
             continue;
         }
         let len = run(rest, is_base64);
-        let fills_line = rest
-            .get(len)
-            .is_none_or(|&next| is_line_break(next) || is_quote(next) || b"\\.".contains(&next));
+        let fills_line =
+            rest.get(len).is_none_or(|&next| is_line_break(next) || is_quote(next) || b"\\.".contains(&next));
         let is_line_number = len > 0 && rest[..len].iter().all(u8::is_ascii_digit) && !fills_line;
         if len >= MATERIAL || (len > 0 && new_line && fills_line && after_full_line) {
             end = Some(at + len);

@@ -64,8 +64,7 @@ fn tokens_are_found_after_escapes_and_other_scripts() {
 #[test]
 fn private_keys_go_whole_however_they_are_wrapped() {
     let line = noise(64);
-    for label in ["PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"]
-    {
+    for label in ["PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"] {
         let (begin, end) = (armour("BEGIN", label), armour("END", label));
         for gap in ["\n", "\r\n", "\\n", "\\\\n", "\n  ", "\n> ", " ", "\n 12\t"] {
             check(&format!("a \"«{begin}{gap}{line}{gap}{line}{gap}Zz=={gap}{end}»\" b"));

@@ -146,8 +146,7 @@ pub fn find(text: &[u8], found: &mut Vec<Finding>) {
         let (from, to) = BY_FIRST_BYTE[usize::from(text[at])];
         if from < to
             && starts_word(&text[last_end..at])
-            && let Some((shape, len)) =
-                SHAPES[from..to].iter().rev().find_map(|s| Some((s, s.match_len(&text[at..])?)))
+            && let Some((shape, len)) = SHAPES[from..to].iter().rev().find_map(|s| Some((s, s.match_len(&text[at..])?)))
         {
             // A webhook's host says what the link was, and is no secret.
             let kept = if matches!(shape.alphabet, Path) { shape.prefix.len() } else { 0 };
@@ -213,10 +212,6 @@ fn joined_len(bytes: &[u8], joint: u8) -> usize {
 
 /// Short lower-case words joined together, as in a node id.
 fn is_slug(body: &[u8]) -> bool {
-    let is_word = |piece: &[u8]| {
-        piece.len() <= 15 && piece.iter().filter(|byte| byte.is_ascii_digit()).count() <= 8
-    };
-    !body.iter().any(u8::is_ascii_uppercase)
-        && pieces(body).count() > 1
-        && pieces(body).all(is_word)
+    let is_word = |piece: &[u8]| piece.len() <= 15 && piece.iter().filter(|byte| byte.is_ascii_digit()).count() <= 8;
+    !body.iter().any(u8::is_ascii_uppercase) && pieces(body).count() > 1 && pieces(body).all(is_word)
 }

@@ -29,8 +29,7 @@ fn password(url: &[u8]) -> Option<Range<usize>> {
     let rest = &url[colon + 1..];
     let authority = &rest[..run(rest, |byte| !b"/?".contains(&byte))];
     // People paste passwords unescaped, so one may hold an `@` or even a `/`.
-    let len =
-        memrchr(b'@', authority).or_else(|| memchr(b'@', rest).filter(|_| !is_port(authority)))?;
+    let len = memrchr(b'@', authority).or_else(|| memchr(b'@', rest).filter(|_| !is_port(authority)))?;
     (!is_placeholder(&rest[..len])).then_some(colon + 1..colon + 1 + len)
 }
 

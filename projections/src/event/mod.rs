@@ -3,10 +3,12 @@
 //! Bodies are MessagePack maps. A field may be added if it has a default; anything else needs a new version.
 
 mod graph;
+mod ledger;
 
 use spor_journal::{Cause, Draft, Event};
 
 pub use graph::*;
+pub use ledger::*;
 
 /// Captures, corrections, distilled results and every other change to a node.
 pub const GRAPH: &str = "graph";
@@ -57,6 +59,8 @@ facts! {
     NodeWritten: "node.written" in GRAPH,
     NodeChanged: "node.changed" in GRAPH,
     NodeRemoved: "node.removed" in GRAPH,
+    CallStarted: "call.started" in LEDGER,
+    CallFinished: "call.finished" in LEDGER,
     FilesWritten: "files.written" in LOCAL,
     FilesLost: "files.lost" in LOCAL,
     FilesCommitted: "files.committed" in LOCAL,
@@ -66,15 +70,7 @@ impl Fact {
     pub fn draft(&self, time: i64, actor: &str, cause: Option<Cause>) -> Draft {
         let (kind, stream) = self.kind_and_stream();
         let body = rmp_serde::to_vec_named(self).expect("a fact holds only plain data");
-        Draft {
-            stream: stream.into(),
-            time,
-            actor: actor.into(),
-            kind: kind.into(),
-            version: VERSION,
-            cause,
-            body,
-        }
+        Draft { stream: stream.into(), time, actor: actor.into(), kind: kind.into(), version: VERSION, cause, body }
     }
 
     /// The node that this changes, and how the change came.
@@ -90,8 +86,7 @@ impl Fact {
     /// The git commit that a change was taken in from.
     pub fn git_origin(&self) -> Option<&GitOrigin> {
         match self {
-            Self::NodeWritten(NodeWritten { git, .. })
-            | Self::NodeRemoved(NodeRemoved { git, .. }) => git.as_ref(),
+            Self::NodeWritten(NodeWritten { git, .. }) | Self::NodeRemoved(NodeRemoved { git, .. }) => git.as_ref(),
             _ => None,
         }
     }

@@ -35,12 +35,7 @@ type Staged = Vec<(String, Option<String>)>;
 impl Repository {
     /// Commits the nodes and briefing history that differ from HEAD, and gives the commit if there were any.
     /// Only one process at a time may call this on a store.
-    pub fn commit(
-        &self,
-        graph: &Graph<'_>,
-        store: &Store,
-        by: &Authorship<'_>,
-    ) -> Result<Option<String>> {
+    pub fn commit(&self, graph: &Graph<'_>, store: &Store, by: &Authorship<'_>) -> Result<Option<String>> {
         let flag = committing_flag(store);
         self.clear_locks_of_dead_commit(&flag)?;
         let head = self.repo.head_commit().ok();
@@ -76,8 +71,7 @@ impl Repository {
                 staged.push((path(&file), None));
             }
         }
-        let (archived, history) =
-            (self.files_in(head, Path::new("history"))?, Folder::at(self.folder.history_path()));
+        let (archived, history) = (self.files_in(head, Path::new("history"))?, Folder::at(self.folder.history_path()));
         for name in tables.names_in(&ARCHIVE)? {
             if let Ok(Some(text)) = history.read(&name)
                 && archived.get(&name) != Some(&blob_id(&text).into())
@@ -103,15 +97,8 @@ impl Repository {
         Ok(fs_err::read_to_string(path)?)
     }
 
-    fn write_commit(
-        &self,
-        head: Option<&gix::Commit<'_>>,
-        staged: Staged,
-        by: &Authorship<'_>,
-    ) -> Result<ObjectId> {
-        let mut tree = self
-            .repo
-            .edit_tree(head.map_or(Ok(self.repo.empty_tree().id()), gix::Commit::tree_id)?)?;
+    fn write_commit(&self, head: Option<&gix::Commit<'_>>, staged: Staged, by: &Authorship<'_>) -> Result<ObjectId> {
+        let mut tree = self.repo.edit_tree(head.map_or(Ok(self.repo.empty_tree().id()), gix::Commit::tree_id)?)?;
         let mut blobs = Vec::new();
         for (path, text) in &staged {
             match text {
@@ -131,51 +118,34 @@ impl Repository {
         index.remove_entries(|_, path, _| changed.contains::<[u8]>(path));
         for (path, blob) in blobs {
             // An empty stat makes git compare contents, which is right even if the file has changed since we read it.
-            index.dangerously_push_entry(
-                Stat::default(),
-                blob,
-                Flags::empty(),
-                Mode::FILE,
-                path.as_str().into(),
-            );
+            index.dangerously_push_entry(Stat::default(), blob, Flags::empty(), Mode::FILE, path.as_str().into());
         }
         index.sort_entries();
         index.remove_tree();
         let sharing = self.repo.config_snapshot().string("core.sharedRepository").unwrap_or_else(|| "umask".into());
- let sharing = gix::config::tree::Core::SHARED_REPOSITORY.try_into_shared_repository(Some(sharing))?;
- index.write(Default::default(), sharing)
-            .map_err(|error| Error::Git(error.to_string()))?;
+        let sharing = gix::config::tree::Core::SHARED_REPOSITORY.try_into_shared_repository(Some(sharing))?;
+        index.write(Default::default(), sharing).map_err(|error| Error::Git(error.to_string()))?;
 
         let time = format!("{} +0000", by.time.div_euclid(1000));
         let [author, committer] = [by.author, by.committer].map(|actor| {
             let (name, email) = name_and_email(actor);
             [name, email].map(|part| BString::from(part.replace(['<', '>', '\n'], "")))
         });
-        let [author, committer] = [&author, &committer].map(|[name, email]| {
-            gix::actor::SignatureRef { name: name.as_ref(), email: email.as_ref(), time: &time }
+        let [author, committer] = [&author, &committer].map(|[name, email]| gix::actor::SignatureRef {
+            name: name.as_ref(),
+            email: email.as_ref(),
+            time: &time,
         });
-        Ok(self
-            .repo
-            .commit_as(committer, author, "HEAD", by.message, tree, head.map(|head| head.id))?
-            .detach())
+        Ok(self.repo.commit_as(committer, author, "HEAD", by.message, tree, head.map(|head| head.id))?.detach())
     }
 
     /// A commit killed half way leaves lock files that would stop both git and us for good.
     fn clear_locks_of_dead_commit(&self, flag: &Path) -> Result<()> {
         let Ok(began) = flag.metadata().and_then(|flag| flag.modified()) else { return Ok(()) };
-        let branch = self
-            .repo
-            .head_name()?
-            .map(|name| self.repo.common_dir().join(format!("{}.lock", name.as_bstr())));
-        for lock in ["index.lock", "HEAD.lock"]
-            .map(|name| self.repo.git_dir().join(name))
-            .into_iter()
-            .chain(branch)
-        {
+        let branch = self.repo.head_name()?.map(|name| self.repo.common_dir().join(format!("{}.lock", name.as_bstr())));
+        for lock in ["index.lock", "HEAD.lock"].map(|name| self.repo.git_dir().join(name)).into_iter().chain(branch) {
             let made = lock.metadata().and_then(|lock| lock.modified());
-            if made.is_ok_and(|made| {
-                made.duration_since(began).is_ok_and(|after| after < OUR_LOCKS_WITHIN)
-            }) {
+            if made.is_ok_and(|made| made.duration_since(began).is_ok_and(|after| after < OUR_LOCKS_WITHIN)) {
                 fs_err::remove_file(lock)?;
             }
         }

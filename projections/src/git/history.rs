@@ -27,11 +27,8 @@ pub struct FileChange {
 impl Repository {
     /// The commits behind HEAD that changed node files, newest first. A merge's changes are its parents'.
     pub fn revisions(&self) -> Result<impl Iterator<Item = Result<Revision>>> {
-        let walk = self
-            .repo
-            .rev_walk(self.repo.head_id().ok())
-            .sorting(Sorting::ByCommitTime(Default::default()))
-            .all()?;
+        let walk =
+            self.repo.rev_walk(self.repo.head_id().ok()).sorting(Sorting::ByCommitTime(Default::default())).all()?;
         // On a straight history each commit's tree was just read as its child's parent.
         let mut last_read = (None, BTreeMap::new());
         Ok(walk.filter_map(move |info| {
@@ -48,37 +45,24 @@ impl Repository {
         let Ok(parent) = commit.parent_ids().at_most_one() else { return Ok(None) };
         // A shallow clone names parents that it does not have.
         let parent = parent.and_then(|parent| self.repo.find_commit(parent).ok());
-        let (new_tree, old_tree) = (
-            self.subtree(Some(commit), &self.prefix)?,
-            self.subtree(parent.as_ref(), &self.prefix)?,
-        );
+        let (new_tree, old_tree) =
+            (self.subtree(Some(commit), &self.prefix)?, self.subtree(parent.as_ref(), &self.prefix)?);
         if new_tree == old_tree {
             return Ok(None);
         }
-        let (cached_tree, cached) =
-            std::mem::replace(last_read, (old_tree, self.files_of_tree(old_tree)?));
+        let (cached_tree, cached) = std::mem::replace(last_read, (old_tree, self.files_of_tree(old_tree)?));
         let new = if cached_tree == new_tree { cached } else { self.files_of_tree(new_tree)? };
-        let changes = new
-            .iter()
-            .merge_join_by(&last_read.1, |new, old| new.0.cmp(old.0))
-            .filter_map(|pair| match pair {
+        let changes =
+            new.iter().merge_join_by(&last_read.1, |new, old| new.0.cmp(old.0)).filter_map(|pair| match pair {
                 EitherOrBoth::Both(new, old) if new.1 == old.1 => None,
                 EitherOrBoth::Both((file, blob), _) | EitherOrBoth::Left((file, blob)) => {
-                    Some(FileChange {
-                        file: file.clone(),
-                        blob: Some(blob.as_slice().try_into().ok()?),
-                    })
+                    Some(FileChange { file: file.clone(), blob: Some(blob.as_slice().try_into().ok()?) })
                 }
-                EitherOrBoth::Right((file, _)) => {
-                    Some(FileChange { file: file.clone(), blob: None })
-                }
+                EitherOrBoth::Right((file, _)) => Some(FileChange { file: file.clone(), blob: None }),
             });
         let author = commit.author()?;
         Ok(Some(Revision {
-            origin: GitOrigin {
-                commit: commit.id.to_string(),
-                subject: commit.message()?.summary().to_string(),
-            },
+            origin: GitOrigin { commit: commit.id.to_string(), subject: commit.message()?.summary().to_string() },
             author: format!("{} <{}>", author.name, author.email),
             time: author.seconds() * 1000,
             changes: changes.collect(),

@@ -16,16 +16,8 @@ pub use history::{FileChange, Revision};
 pub use operation::operation_in_progress;
 
 /// What a graph home keeps for this machine alone.
-const PRIVATE: &[&str] = &[
-    "/store/",
-    "/journal/",
-    "/cache/",
-    "/outbox/",
-    "/auth/",
-    "/remotes/",
-    "/config.json",
-    ".spor-writing",
-];
+const PRIVATE: &[&str] =
+    &["/store/", "/journal/", "/cache/", "/outbox/", "/auth/", "/remotes/", "/config.json", ".spor-writing"];
 
 pub const FALLBACK_IDENTITY: &str = "spor <spor@localhost>";
 
@@ -63,8 +55,8 @@ impl Repository {
                 return Err(error.into());
             }
         }
-        let repository = Self::around(folder)?
-            .ok_or_else(|| Error::Git(format!("no repository at {}", home.display())))?;
+        let repository =
+            Self::around(folder)?.ok_or_else(|| Error::Git(format!("no repository at {}", home.display())))?;
         repository.exclude_private_files()?;
         Ok(repository)
     }
@@ -74,9 +66,7 @@ impl Repository {
         let path = self.repo.common_dir().join("info/exclude");
         let mut lines = std::fs::read(&path).unwrap_or_default();
         let listed = String::from_utf8_lossy(&lines).into_owned();
-        for pattern in
-            PRIVATE.iter().filter(|pattern| !listed.lines().any(|line| line == **pattern))
-        {
+        for pattern in PRIVATE.iter().filter(|pattern| !listed.lines().any(|line| line == **pattern)) {
             lines.extend(format!("\n{pattern}").bytes());
         }
         if lines.len() > listed.len() {
@@ -93,17 +83,12 @@ impl Repository {
 
     /// The full id and the time, in milliseconds, of the commit that `revision` names.
     pub fn find_commit(&self, revision: &str) -> Option<(String, i64)> {
-        let commit =
-            self.repo.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()?;
+        let commit = self.repo.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()?;
         Some((commit.id.to_string(), commit.time().ok()?.seconds * 1000))
     }
 
     /// The node files directly inside `folder` in a commit's tree.
-    fn files_in(
-        &self,
-        commit: Option<&gix::Commit<'_>>,
-        folder: &Path,
-    ) -> Result<BTreeMap<String, ObjectId>> {
+    fn files_in(&self, commit: Option<&gix::Commit<'_>>, folder: &Path) -> Result<BTreeMap<String, ObjectId>> {
         self.files_of_tree(self.subtree(commit, folder)?)
     }
 
@@ -127,26 +112,18 @@ impl Repository {
 /// Who git would say is writing in this graph, as `Name <email>`.
 pub fn identity(folder: &Folder) -> String {
     let configured = || match Repository::around(folder).ok().flatten() {
-        Some(repository) => repository
-            .repo
-            .author()?
-            .ok()
-            .map(|author| (author.name.to_string(), author.email.to_string())),
+        Some(repository) => {
+            repository.repo.author()?.ok().map(|author| (author.name.to_string(), author.email.to_string()))
+        }
         None => {
             let config = gix::config::File::from_globals().ok()?;
-            Some((
-                config.string("user.name")?.to_string(),
-                config.string("user.email")?.to_string(),
-            ))
+            Some((config.string("user.name")?.to_string(), config.string("user.email")?.to_string()))
         }
     };
-    configured()
-        .map_or_else(|| FALLBACK_IDENTITY.to_owned(), |(name, email)| format!("{name} <{email}>"))
+    configured().map_or_else(|| FALLBACK_IDENTITY.to_owned(), |(name, email)| format!("{name} <{email}>"))
 }
 
 /// The name and the address in `Name <email>`.
 pub fn name_and_email(actor: &str) -> (&str, &str) {
-    actor
-        .rsplit_once('<')
-        .map_or((actor.trim(), ""), |(name, email)| (name.trim(), email.trim_end_matches('>')))
+    actor.rsplit_once('<').map_or((actor.trim(), ""), |(name, email)| (name.trim(), email.trim_end_matches('>')))
 }

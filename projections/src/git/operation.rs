@@ -28,16 +28,13 @@ pub(super) fn work_tree(folder: &Path) -> Option<&Path> {
 pub fn operation_in_progress(folder: &Folder, store: &Store) -> Option<&'static str> {
     let top = work_tree(folder.path())?;
     let dot_git = top.join(".git");
-    let linked = std::fs::read_to_string(&dot_git)
-        .ok()
-        .and_then(|link| Some(top.join(link.strip_prefix("gitdir:")?.trim())));
+    let linked =
+        std::fs::read_to_string(&dot_git).ok().and_then(|link| Some(top.join(link.strip_prefix("gitdir:")?.trim())));
     let git_dir = linked.unwrap_or(dot_git);
-    let unfinished =
-        UNFINISHED.iter().find(|(file, _)| git_dir.join(file).exists()).map(|(_, name)| *name);
+    let unfinished = UNFINISHED.iter().find(|(file, _)| git_dir.join(file).exists()).map(|(_, name)| *name);
     // Looked at before and after, as our commit may start or end in between.
     let ours = || committing_flag(store).exists();
     unfinished.or_else(|| {
-        (!ours() && git_dir.join("index.lock").exists() && !ours())
-            .then_some("command (.git/index.lock exists)")
+        (!ours() && git_dir.join("index.lock").exists() && !ours()).then_some("command (.git/index.lock exists)")
     })
 }

@@ -5,10 +5,11 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Graph, Head};
+use super::{Graph, Head, Scope};
 use crate::Result;
 use crate::queue::score;
 use crate::tables::{Table, Tables, key, key_parts};
@@ -29,8 +30,12 @@ pub enum Facet {
     Kind,
     /// Repo nodes, by id and by each slug.
     RepoName,
-    /// By each entry of `paths`.
+    /// By each file or folder in `paths`.
     Path,
+    /// By the last part of each of those.
+    FileName,
+    /// By each pattern in `paths`.
+    Glob,
     /// By each linked commit's hex digits.
     Commit,
     /// Queueable nodes, by stamp.
@@ -78,6 +83,8 @@ impl Facet {
             Self::Kind => "kind",
             Self::RepoName => "repo",
             Self::Path => "path",
+            Self::FileName => "name",
+            Self::Glob => "glob",
             Self::Commit => "commit",
             Self::OpenWork => "open",
             Self::FinishedWork => "finished",
@@ -106,6 +113,29 @@ impl Graph<'_> {
         self.listed(facet, value)?.iter().filter_map(|id| self.head(id).transpose()).collect()
     }
 
+    /// The nodes anchored to a file, or to a folder or glob that holds it: live ones first, then newest first.
+    /// A bare file name finds that name in any folder.
+    pub fn about_file(&self, path: &str, scope: Option<&Scope>) -> Result<Vec<Rc<Head>>> {
+        let mut ids = self.listed(Facet::Path, path)?;
+        for (end, _) in path.rmatch_indices('/') {
+            ids.extend(self.listed(Facet::Path, &path[..end])?);
+        }
+        if !path.contains('/') {
+            ids.extend(self.listed(Facet::FileName, path)?);
+        }
+        ids.extend(
+            self.listed_under(Facet::Glob, "")?
+                .into_iter()
+                .filter(|(glob, _)| crate::glob::matches(glob, path))
+                .map(|(_, id)| id),
+        );
+        let mut heads = ids.iter().unique().filter_map(|id| self.head(id).transpose()).collect::<Result<Vec<_>>>()?;
+        // Another repo's `src/main.rs` is another file.
+        heads.retain(|head| head.stamp().is_none() || scope.is_none_or(|scope| scope.contains(head)));
+        heads.sort_by_key(|head| std::cmp::Reverse((head.standing.is_live(), head.trail.updated_at)));
+        Ok(heads)
+    }
+
     fn scan_list(&self, prefix: Vec<u8>) -> Result<Vec<(String, String)>> {
         let entry = |key: &[u8], _: &[u8]| {
             let mut parts = key_parts(key).skip(1);
@@ -116,11 +146,7 @@ impl Graph<'_> {
     }
 
     /// Work comes most urgent first, all else newest first. The place `""` holds what has no stamp, and norms with selectors.
-    pub fn shelf(
-        &self,
-        section: Section,
-        place: &str,
-    ) -> Result<impl Iterator<Item = Result<Shelved>>> {
+    pub fn shelf(&self, section: Section, place: &str) -> Result<impl Iterator<Item = Result<Shelved>>> {
         self.tables.values(&SHELVES, section.shelf(place))
     }
 
@@ -130,11 +156,8 @@ impl Graph<'_> {
 
     pub(crate) fn placement(&self, id: &str) -> Result<Placement> {
         let Some(head) = self.head(id)? else { return Ok(Placement::default()) };
-        let lists = self
-            .facets(&head)
-            .into_iter()
-            .map(|(facet, value)| key([facet.tag(), &value, id]).into())
-            .collect();
+        let lists =
+            self.facets(&head).into_iter().map(|(facet, value)| key([facet.tag(), &value, id]).into()).collect();
         let Some(mut section) = self.section(&head) else {
             return Ok(Placement { places: Places { lists, shelf: None }, shelved: None });
         };
@@ -142,8 +165,7 @@ impl Graph<'_> {
         let date = head.instant("date").unwrap_or(head.trail.created_at);
         let rank = if section == Section::OpenWork {
             shelved.blocking = self.blocking(id, BLOCKING_LIMIT)?;
-            shelved.blocked_by =
-                self.blockers(id)?.iter().map(|blocker| blocker.id().to_owned()).collect();
+            shelved.blocked_by = self.blockers(id)?.iter().map(|blocker| blocker.id().to_owned()).collect();
             if shelved.blocking > 0 {
                 section = Section::Blockers;
             }
@@ -159,39 +181,31 @@ impl Graph<'_> {
         });
         let ordered = rank.map(|part| (part.cast_unsigned() ^ (1 << 63)).to_be_bytes());
         let slot = [&shelf, ordered.as_flattened(), id.as_bytes()].concat();
-        Ok(Placement {
-            places: Places { lists, shelf: Some((shelf.into(), slot.into())) },
-            shelved: Some(shelved),
-        })
+        Ok(Placement { places: Places { lists, shelf: Some((shelf.into(), slot.into())) }, shelved: Some(shelved) })
     }
 
     fn facets(&self, head: &Head) -> Vec<(Facet, String)> {
         let mut facets = vec![(Facet::Kind, head.kind().to_owned())];
         if head.kind() == "repo" {
             facets.extend(
-                head.repo_slugs()
-                    .into_iter()
-                    .chain([head.id()])
-                    .map(|name| (Facet::RepoName, name.to_owned())),
+                head.repo_slugs().into_iter().chain([head.id()]).map(|name| (Facet::RepoName, name.to_owned())),
             );
         }
         if self.registry().is_queueable(head.kind()) {
             let facet = if head.standing.is_open() { Facet::OpenWork } else { Facet::FinishedWork };
             facets.push((facet, head.stamp().unwrap_or_default().to_owned()));
         }
-        if head.kind() == "norm" && head.standing.is_live() && !head.list("couples_when").is_empty()
-        {
+        if head.kind() == "norm" && head.standing.is_live() && !head.list("couples_when").is_empty() {
             facets.push((Facet::Coupling, String::new()));
         }
-        facets.extend(
-            head.list("paths")
-                .iter()
-                .map(|path| (Facet::Path, path.trim_start_matches("./").to_owned())),
-        );
+        for path in head.list("paths").iter().map(|path| path.replace('\\', "/")) {
+            let path = path.trim_start_matches("./").trim_matches('/');
+            facets.push((if path.contains(['*', '?']) { Facet::Glob } else { Facet::Path }, path.to_owned()));
+            facets.extend(path.rsplit_once('/').map(|(_, name)| (Facet::FileName, name.to_owned())));
+        }
         let commits = head.list("commits").iter().chain(head.list("inferred_commits"));
-        facets.extend(commits.map(|commit| {
-            (Facet::Commit, commit.rsplit('@').next().unwrap_or(commit).to_lowercase())
-        }));
+        facets
+            .extend(commits.map(|commit| (Facet::Commit, commit.rsplit('@').next().unwrap_or(commit).to_lowercase())));
         facets
     }
 
@@ -205,8 +219,7 @@ impl Graph<'_> {
             "correction" => Some(Section::Corrections),
             "decision" => Some(Section::Decisions),
             _ if self.registry().is_always_on(kind) => Some(Section::Norms),
-            _ => (self.registry().is_queueable(kind) && standing.is_open())
-                .then_some(Section::OpenWork),
+            _ => (self.registry().is_queueable(kind) && standing.is_open()).then_some(Section::OpenWork),
         }
     }
 }

@@ -10,8 +10,7 @@ use spor_journal::Event;
 use super::catalogue::BLOCKING_LIMIT;
 use super::standing::bears_on_standing;
 use super::{
-    Change, Graph, HEADS, Head, IDS, LINKS, RECORDS, REVISIONS, Record, SCHEMAS, Standing, TOTALS,
-    Trail, parse_stored,
+    Change, Graph, HEADS, Head, IDS, LINKS, RECORDS, REVISIONS, Record, SCHEMAS, Standing, TOTALS, Trail, parse_stored,
 };
 use crate::Result;
 use crate::event::Fact;
@@ -62,12 +61,7 @@ impl GraphFold {
             let number = totals.numbered;
             totals.numbered += 1;
             tables.put(&IDS, number.to_be_bytes(), &id.to_owned());
-            Trail {
-                number,
-                creator: envelope.actor.clone(),
-                created_at: envelope.time,
-                ..Trail::default()
-            }
+            Trail { number, creator: envelope.actor.clone(), created_at: envelope.time, ..Trail::default() }
         });
         trail.updated_at = envelope.time;
         if let Fact::NodeWritten(written) = fact {
@@ -82,15 +76,10 @@ impl GraphFold {
             (Some(_), Some(_)) => Change::Modified,
             (Some(_), None) => Change::Removed,
         };
-        totals.nodes = totals.nodes + u64::from(change == Change::Added)
-            - u64::from(change == Change::Removed);
+        totals.nodes = totals.nodes + u64::from(change == Change::Added) - u64::from(change == Change::Removed);
         totals.last_change = event.position;
         tables.put(&TOTALS, "", &totals);
-        tables.put(
-            &REVISIONS,
-            [key([id]), event.position.to_be_bytes().to_vec()].concat(),
-            &change,
-        );
+        tables.put(&REVISIONS, [key([id]), event.position.to_be_bytes().to_vec()].concat(), &change);
 
         let old = match self.changed.remove(id) {
             Some(earlier) => earlier.old,
@@ -117,11 +106,7 @@ impl GraphFold {
         let mut indexer = Indexer::default();
         for (id, Changed { old, new }) in self.changed {
             let node = new.as_ref().map(|(node, _)| node);
-            indexer.replace(
-                tables,
-                &id,
-                node.filter(|node| registry.is_traversable(node.kind())),
-            )?;
+            indexer.replace(tables, &id, node.filter(|node| registry.is_traversable(node.kind())))?;
             for key in old.iter().flat_map(|old| link_keys(&old_registry, old, &mut touched)) {
                 tables.remove(&LINKS, key);
             }
@@ -129,11 +114,9 @@ impl GraphFold {
                 tables.put(&LINKS, key, &());
             }
             match new {
-                Some((node, trail)) => tables.put(
-                    &HEADS,
-                    id,
-                    &Head { header: node.header, trail, standing: Standing::default() },
-                ),
+                Some((node, trail)) => {
+                    tables.put(&HEADS, id, &Head { header: node.header, trail, standing: Standing::default() })
+                }
                 None => tables.remove(&HEADS, id),
             }
         }
@@ -151,8 +134,7 @@ impl GraphFold {
                 any = true;
             }
             if new.as_ref().is_some_and(|(new, _)| Schema::is_active(new)) {
-                let text =
-                    tables.get(&RECORDS, id)?.and_then(|record| record.text).unwrap_or_default();
+                let text = tables.get(&RECORDS, id)?.and_then(|record| record.text).unwrap_or_default();
                 tables.put(&SCHEMAS, id.as_str(), &text);
                 any = true;
             }
@@ -178,9 +160,8 @@ fn link_keys(registry: &Registry, node: &Node, touched: &mut BTreeSet<String>) -
     let id = node.id();
     let mut keys = Vec::new();
     for edge in node.edges.iter().filter(|edge| edge.to != id) {
-        let (kind, backwards) = registry
-            .edge_type(&edge.kind)
-            .map_or((&edge.kind, false), |(kind, back)| (&kind.name, back));
+        let (kind, backwards) =
+            registry.edge_type(&edge.kind).map_or((&edge.kind, false), |(kind, back)| (&kind.name, back));
         let (from, to) = if backwards { (edge.to.as_str(), id) } else { (id, edge.to.as_str()) };
         keys.extend([key([from, to, kind, OUTBOUND, id]), key([to, from, kind, INBOUND, id])]);
         if bears_on_standing(kind) {
@@ -194,8 +175,7 @@ fn link_keys(registry: &Registry, node: &Node, touched: &mut BTreeSet<String>) -
 fn reassess(tables: &mut Tables, touched: BTreeSet<String>) -> Result<BTreeSet<String>> {
     let graph = Graph::of(tables)?;
     // The longest effect: a node supersedes one that resolved a blocker of a third.
-    let affected =
-        graph.reach(touched, 3, |link| link.outbound && bears_on_standing(&link.kind))?;
+    let affected = graph.reach(touched, 3, |link| link.outbound && bears_on_standing(&link.kind))?;
     let mut updated = Vec::new();
     for id in &affected {
         let Some(head) = graph.head(id)? else { continue };
@@ -212,11 +192,7 @@ fn reassess(tables: &mut Tables, touched: BTreeSet<String>) -> Result<BTreeSet<S
 
 fn recatalogue(tables: &mut Tables, reassessed: BTreeSet<String>) -> Result<()> {
     let graph = Graph::of(tables)?;
-    let with_their_blockers =
-        graph.reach(reassessed, BLOCKING_LIMIT, |link| link.is_from("blocks"))?;
-    let placements = with_their_blockers
-        .iter()
-        .map(|id| Ok((id, graph.placement(id)?)))
-        .collect::<Result<Vec<_>>>()?;
+    let with_their_blockers = graph.reach(reassessed, BLOCKING_LIMIT, |link| link.is_from("blocks"))?;
+    let placements = with_their_blockers.iter().map(|id| Ok((id, graph.placement(id)?))).collect::<Result<Vec<_>>>()?;
     placements.into_iter().try_for_each(|(id, placement)| placement.store(tables, id))
 }

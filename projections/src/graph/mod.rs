@@ -207,25 +207,16 @@ impl<'t> Graph<'t> {
         let link = |key: &[u8], _: &[u8]| {
             let mut parts = key_parts(key).skip(1);
             let mut part = || parts.next().unwrap_or_default();
-            Ok(Link {
-                other: part().into_owned(),
-                kind: part().into_owned(),
-                outbound: part() == fold::OUTBOUND,
-            })
+            Ok(Link { other: part().into_owned(), kind: part().into_owned(), outbound: part() == fold::OUTBOUND })
         };
-        let mut links =
-            self.tables.scan_with(&LINKS, key([id]), link)?.collect::<Result<Vec<_>>>()?;
+        let mut links = self.tables.scan_with(&LINKS, key([id]), link)?.collect::<Result<Vec<_>>>()?;
         // Both files may state the same edge.
         links.dedup();
         Ok(links)
     }
 
     /// The links that `wanted` picks, each with the node at its other end, if there is one.
-    pub fn linked(
-        &self,
-        id: &str,
-        wanted: impl Fn(&Link) -> bool,
-    ) -> Result<Vec<(Link, Rc<Head>)>> {
+    pub fn linked(&self, id: &str, wanted: impl Fn(&Link) -> bool) -> Result<Vec<(Link, Rc<Head>)>> {
         let mut found = Vec::new();
         for link in self.links(id)?.into_iter().filter(wanted) {
             found.extend(self.head(&link.other)?.map(|head| (link, head)));

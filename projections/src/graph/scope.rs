@@ -49,12 +49,7 @@ impl Graph<'_> {
         let mut keys = BTreeSet::new();
         if let Some(project) = project {
             let members = self.linked(project.id(), |link| link.is_from("grouped-under"))?;
-            keys.extend(
-                members
-                    .into_iter()
-                    .filter(|(_, member)| member.kind() == "repo")
-                    .map(|(link, _)| link.other),
-            );
+            keys.extend(members.into_iter().filter(|(_, member)| member.kind() == "repo").map(|(link, _)| link.other));
         }
         if keys.is_empty() {
             return self.repo_scope(token);
@@ -86,10 +81,8 @@ impl Graph<'_> {
         }
         let (repo, key) = (self.repo(slug)?, self.repo_key(slug)?);
         let tags = repo.as_ref().map_or(&[][..], |repo| repo.list("tags"));
-        let mut applies = norm
-            .list("applies_to_tags")
-            .iter()
-            .any(|tag| tags.iter().any(|own| own.eq_ignore_ascii_case(tag)));
+        let mut applies =
+            norm.list("applies_to_tags").iter().any(|tag| tags.iter().any(|own| own.eq_ignore_ascii_case(tag)));
         for other in norm.list("applies_to_repos") {
             applies |= self.repo_key(other)? == key;
         }

@@ -48,9 +48,7 @@ impl Graph<'_> {
 
     /// The nodes that resolve or answer this one and are in a state to do so.
     pub fn resolvers(&self, node: &Header) -> Result<Vec<Rc<Head>>> {
-        let settles = |link: &Link| {
-            link.is_from("resolves") || (link.is_from("answers") && node.kind() == "question")
-        };
+        let settles = |link: &Link| link.is_from("resolves") || (link.is_from("answers") && node.kind() == "question");
         let mut resolvers = Vec::new();
         for (_, source) in self.linked(node.id(), settles)? {
             if self.registry().can_resolve(&source) && self.superseder(source.id())?.is_none() {
@@ -62,8 +60,7 @@ impl Graph<'_> {
 
     /// The open nodes that this one waits for.
     pub fn blockers(&self, id: &str) -> Result<Vec<Rc<Head>>> {
-        let sources =
-            self.linked(id, |link| link.is_from("blocks"))?.into_iter().map(|(_, source)| source);
+        let sources = self.linked(id, |link| link.is_from("blocks"))?.into_iter().map(|(_, source)| source);
         Ok(sources.filter(|source| source.standing.is_open()).collect())
     }
 
@@ -73,10 +70,7 @@ impl Graph<'_> {
         let mut frontier = vec![id.to_owned()];
         while let Some(from) = frontier.pop().filter(|_| reached.len() < limit) {
             for (link, target) in self.linked(&from, |link| link.is_to("blocks"))? {
-                if target.standing.is_live()
-                    && link.other != id
-                    && reached.insert(link.other.clone())
-                {
+                if target.standing.is_live() && link.other != id && reached.insert(link.other.clone()) {
                     frontier.push(link.other);
                 }
             }

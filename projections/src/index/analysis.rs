@@ -121,11 +121,8 @@ fn humps(word: &str) -> Vec<&str> {
     let mut humps = Vec::new();
     let (mut start, mut previous) = (0, None::<char>);
     for (at, c) in word.char_indices() {
-        let opens_word =
-            || word[at..].chars().skip(1).take(2).filter(|c| c.is_lowercase()).count() == 2;
-        if c.is_uppercase()
-            && previous.is_some_and(|previous| previous.is_lowercase() || opens_word())
-        {
+        let opens_word = || word[at..].chars().skip(1).take(2).filter(|c| c.is_lowercase()).count() == 2;
+        if c.is_uppercase() && previous.is_some_and(|previous| previous.is_lowercase() || opens_word()) {
             humps.push(&word[start..at]);
             start = at;
         }

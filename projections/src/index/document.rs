@@ -54,9 +54,11 @@ impl Document {
 
     /// Each distinct term with its strength, in key order.
     pub fn strengths(&self) -> Vec<(TermKey, f32)> {
-        let mentions = self.fields().into_iter().enumerate().flat_map(|(field, keys)| {
-            keys.iter().map(move |key| (u32::from_be_bytes(*key), field as u8))
-        });
+        let mentions = self
+            .fields()
+            .into_iter()
+            .enumerate()
+            .flat_map(|(field, keys)| keys.iter().map(move |key| (u32::from_be_bytes(*key), field as u8)));
         let mut mentions = mentions.collect_vec();
         mentions.sort_unstable_by_key(|(key, _)| *key);
         let of_term = |mentions: &[(u32, u8)]| {

@@ -44,8 +44,7 @@ impl Gate {
 
     /// Takes one node's match into account. `trust` is below 1 for a node of another project.
     pub(super) fn weigh(&mut self, prompt: &Prompt, found: &Match, trust: f32) {
-        let subjects =
-            || prompt.terms.iter().zip(found.fields()).filter(|(term, _)| term.is_subject());
+        let subjects = || prompt.terms.iter().zip(found.fields()).filter(|(term, _)| term.is_subject());
         if subjects().all(|(_, field)| field.is_none()) {
             return;
         }

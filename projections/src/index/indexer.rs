@@ -38,8 +38,7 @@ impl Indexer {
         }
         self.growth += i32::from(new.is_some()) - i32::from(old.is_some());
 
-        let [before, after] =
-            [&old, &new].map(|side| side.as_ref().map(Document::strengths).unwrap_or_default());
+        let [before, after] = [&old, &new].map(|side| side.as_ref().map(Document::strengths).unwrap_or_default());
         for change in before.into_iter().merge_join_by(after, |a, b| a.0.cmp(&b.0)) {
             let (term, strength) = match change {
                 EitherOrBoth::Both(before, after) if before == after => continue,

@@ -73,8 +73,7 @@ impl Shortlist {
             })?;
             budget = budget.saturating_sub(read);
         }
-        let best_first =
-            |a: &u32, b: &u32| scores[*b as usize].total_cmp(&scores[*a as usize]).then(b.cmp(a));
+        let best_first = |a: &u32, b: &u32| scores[*b as usize].total_cmp(&scores[*a as usize]).then(b.cmp(a));
         if length < numbers.len() {
             numbers.select_nth_unstable_by(length, best_first);
             numbers.truncate(length);
@@ -102,9 +101,7 @@ impl Match {
                 if let Some(place) = place {
                     counts[place][field] += 1;
                 }
-                pairs.extend(
-                    previous.zip(place).filter(|pair| prompt.pairs.binary_search(pair).is_ok()),
-                );
+                pairs.extend(previous.zip(place).filter(|pair| prompt.pairs.binary_search(pair).is_ok()));
                 previous = place;
             }
         }

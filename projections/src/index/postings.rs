@@ -48,12 +48,7 @@ pub(super) fn add_to_node_count(tables: &mut Tables, change: i32) -> Result<()> 
 
 /// Tells `visit` the number and strength of each holder, newest block first, and stops after the
 /// block that reaches `limit`. Gives the number visited.
-pub(super) fn read(
-    tables: &Tables,
-    term: TermKey,
-    limit: usize,
-    mut visit: impl FnMut(u32, f32),
-) -> Result<usize> {
+pub(super) fn read(tables: &Tables, term: TermKey, limit: usize, mut visit: impl FnMut(u32, f32)) -> Result<usize> {
     let (newest, oldest) = (block_key(term, u32::MAX), block_key(term, 0));
     let blocks = tables.range_with(&POSTINGS, newest, Bound::Included(oldest), |key, bytes| {
         let first = key.last_chunk().map_or(0, |block| !u32::from_be_bytes(*block)) * BLOCK;
@@ -142,8 +137,7 @@ mod tests {
 
     fn levels(tables: &Tables, limit: usize) -> BTreeMap<u32, u8> {
         let mut levels = BTreeMap::new();
-        let note =
-            |number, strength: f32| _ = levels.insert(number, (strength * 255.0).round() as u8);
+        let note = |number, strength: f32| _ = levels.insert(number, (strength * 255.0).round() as u8);
         read(tables, TERM, limit, note).unwrap();
         levels
     }

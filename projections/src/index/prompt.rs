@@ -69,8 +69,7 @@ impl Prompt {
         let mentions = mentions(text);
         let mut terms = Vec::new();
         let by_key = kept(&mentions).into_iter().map(|mention| (term_key(&mention.0), mention));
-        for (key, (text, kind)) in by_key.sorted_by_key(|(key, _)| *key).dedup_by(|a, b| a.0 == b.0)
-        {
+        for (key, (text, kind)) in by_key.sorted_by_key(|(key, _)| *key).dedup_by(|a, b| a.0 == b.0) {
             let holders = postings::holder_count(tables, key)?;
             let repeats = mentions.iter().filter(|(other, _)| other == text).count();
             let emphasis = match kind {
@@ -140,10 +139,7 @@ fn mentions(text: &str) -> Vec<(String, Kind)> {
 
 fn is_spelled_as_name(word: &str) -> bool {
     word.starts_with(char::is_alphabetic)
-        && word
-            .chars()
-            .skip(1)
-            .any(|c| c.is_uppercase() || c.is_ascii_digit() || matches!(c, '_' | '.' | '+' | '#'))
+        && word.chars().skip(1).any(|c| c.is_uppercase() || c.is_ascii_digit() || matches!(c, '_' | '.' | '+' | '#'))
 }
 
 /// The distinct terms nearest to the two ends.

@@ -141,8 +141,7 @@ impl Ranker<'_> {
         }
         let best = self.candidates.first().map_or(0.0, |best| best.found.score());
         for (id, loan) in loans {
-            if let Some(borrower) = self.candidates.iter_mut().find(|candidate| candidate.id == id)
-            {
+            if let Some(borrower) = self.candidates.iter_mut().find(|candidate| candidate.id == id) {
                 borrower.edges.push(loan);
             } else if loan.score >= WORTH_READING * best
                 && let Some(head) = self.graph.head(&id)?
@@ -163,19 +162,14 @@ impl Ranker<'_> {
         }
         let links = self.graph.links(&lender.id)?;
         let neighbours = || links.chunk_by(|a, b| a.other == b.other);
-        let each = LENT * lender.found.score() * lender.project.min(1.0)
-            / (neighbours().count() as f32).sqrt();
+        let each = LENT * lender.found.score() * lender.project.min(1.0) / (neighbours().count() as f32).sqrt();
         let loans = neighbours().filter_map(|links| {
             let weighted = links.iter().map(|link| {
                 let direction = if link.outbound { 1.0 } else { INBOUND };
                 (link, direction * self.graph.registry().edge_weight(&link.kind) as f32)
             });
             let (link, weight) = weighted.max_by(|a, b| a.1.total_cmp(&b.1))?;
-            let loan = EdgeShare {
-                from: lender.id.clone(),
-                edge: link.kind.clone(),
-                score: each * weight,
-            };
+            let loan = EdgeShare { from: lender.id.clone(), edge: link.kind.clone(), score: each * weight };
             Some((link.other.clone(), loan))
         });
         Ok(loans.collect())
@@ -186,9 +180,7 @@ impl Ranker<'_> {
         let limit = self.query.limit;
         let mut kept: Vec<Candidate> = Vec::new();
         for mut candidate in std::mem::take(&mut self.candidates) {
-            if kept.len() == limit
-                && kept.last().is_none_or(|last| last.score() >= candidate.score())
-            {
+            if kept.len() == limit && kept.last().is_none_or(|last| last.score() >= candidate.score()) {
                 break;
             }
             if self.graph.head(&candidate.id)?.is_some_and(|head| !head.standing.is_live()) {

@@ -16,45 +16,18 @@ fn removed(id: &str) -> Fact {
 
 fn five_decisions() -> Vec<Fact> {
     vec![
-        decision(
-            "dec-billing",
-            "Billing retries",
-            "summary: Charges back off for three days.",
-            "We use a queue.",
-        ),
-        decision(
-            "dec-uploads",
-            "Uploads go to object storage",
-            "",
-            "The bucket is on S3. Call `get_file`.",
-        ),
-        decision(
-            "dec-sessions",
-            "Use signed cookies for sessions",
-            "tags: [auth]",
-            "Redis was one more server.",
-        ),
-        decision(
-            "dec-schema",
-            "Migrations only add columns",
-            "paths: [db/migrate.rs]",
-            "A drop breaks rollback.",
-        ),
-        decision(
-            "dec-zones",
-            "Timestamps are stored in UTC",
-            "",
-            "Reports convert to the local zone.",
-        ),
+        decision("dec-billing", "Billing retries", "summary: Charges back off for three days.", "We use a queue."),
+        decision("dec-uploads", "Uploads go to object storage", "", "The bucket is on S3. Call `get_file`."),
+        decision("dec-sessions", "Use signed cookies for sessions", "tags: [auth]", "Redis was one more server."),
+        decision("dec-schema", "Migrations only add columns", "paths: [db/migrate.rs]", "A drop breaks rollback."),
+        decision("dec-zones", "Timestamps are stored in UTC", "", "Reports convert to the local zone."),
     ]
 }
 
 /// Nodes that share a small vocabulary, each with a word of its own.
 fn filler(count: usize) -> impl Iterator<Item = Fact> {
     let topics = ["parser", "scheduler", "renderer", "gateway", "compiler"];
-    (0..count).map(move |n| {
-        decision(&format!("dec-f{n}"), &format!("Split the {} part{n}", topics[n % 5]), "", "")
-    })
+    (0..count).map(move |n| decision(&format!("dec-f{n}"), &format!("Split the {} part{n}", topics[n % 5]), "", ""))
 }
 
 fn ranked(tables: &Tables, text: &str, project: Option<&str>) -> Ranking {
@@ -92,11 +65,7 @@ fn the_gate_holds_on_small_and_large_graphs() {
 
 #[test]
 fn a_graph_of_one_node_or_none_is_searched() {
-    check(
-        &tables_of(five_decisions().into_iter().take(1)),
-        "why does billing stall",
-        &["dec-billing"],
-    );
+    check(&tables_of(five_decisions().into_iter().take(1)), "why does billing stall", &["dec-billing"]);
     check(&Tables::in_memory(), "billing", &[]);
 }
 
@@ -136,10 +105,8 @@ fn words_are_found_inside_chinese_japanese_and_korean() {
 
 #[test]
 fn accents_and_case_are_folded_alike_in_nodes_and_prompts() {
-    let tables = tables_of([
-        decision("dec-a", "Résumé uploads", "", ""),
-        decision("dec-b", "Очередь платежей", "", ""),
-    ]);
+    let tables =
+        tables_of([decision("dec-a", "Résumé uploads", "", ""), decision("dec-b", "Очередь платежей", "", "")]);
     check(&tables, "RESUME", &["dec-a"]);
     check(&tables, "re\u{301}sume\u{301}", &["dec-a"]);
     check(&tables, "ОЧЕРЕДЬ", &["dec-b"]);
@@ -192,27 +159,16 @@ fn a_live_node_leads_a_rejected_one_that_matches_as_well() {
 
 #[test]
 fn the_own_project_leads_even_from_behind_a_crowd() {
-    let crowd =
-        (0..40).map(|n| decision(&format!("dec-{n}"), "Billing retries", "repo: other", ""));
-    let ours = [
-        decision("dec-ours", "Billing retries", "repo: shop", ""),
-        decision("dec-any", "Billing retries", "", ""),
-    ];
+    let crowd = (0..40).map(|n| decision(&format!("dec-{n}"), "Billing retries", "repo: other", ""));
+    let ours =
+        [decision("dec-ours", "Billing retries", "repo: shop", ""), decision("dec-any", "Billing retries", "", "")];
     let tables = tables_of(ours.into_iter().chain(crowd));
-    assert_eq!(
-        shown(&tables, "billing retries", Some("shop"))[..3],
-        ["dec-ours", "dec-any", "dec-39"]
-    );
+    assert_eq!(shown(&tables, "billing retries", Some("shop"))[..3], ["dec-ours", "dec-any", "dec-39"]);
 }
 
 #[test]
 fn another_project_needs_a_stronger_match() {
-    let tables = tables_of(filler(300).chain([decision(
-        "dec-billing",
-        "Billing retries",
-        "repo: other",
-        "",
-    )]));
+    let tables = tables_of(filler(300).chain([decision("dec-billing", "Billing retries", "repo: other", "")]));
     assert_eq!(shown(&tables, "billing", Some("other")), ["dec-billing"]);
     assert!(shown(&tables, "billing", Some("shop")).is_empty());
     assert_eq!(shown(&tables, "billing retries", Some("shop")), ["dec-billing"]);
@@ -221,12 +177,7 @@ fn another_project_needs_a_stronger_match() {
 #[test]
 fn a_constraint_comes_along_with_the_node_that_it_binds() {
     let tables = tables_of([
-        decision(
-            "dec-billing",
-            "Billing retries",
-            "edges:\n  - {type: constrained-by, to: dec-keys}",
-            "",
-        ),
+        decision("dec-billing", "Billing retries", "edges:\n  - {type: constrained-by, to: dec-keys}", ""),
         decision("dec-keys", "Charges carry idempotency keys", "", ""),
     ]);
     check(&tables, "billing retries", &["dec-billing", "dec-keys"]);
@@ -245,19 +196,12 @@ fn a_hub_lends_nothing() {
 #[test]
 fn the_parts_add_up_to_the_score() {
     let more = "repo: shop\nstatus: rejected\nedges:\n  - {type: relates-to, to: dec-billing}";
-    let tables = tables_of(five_decisions().into_iter().chain([decision(
-        "dec-mail",
-        "Mail on billing retries",
-        more,
-        "",
-    )]));
+    let tables =
+        tables_of(five_decisions().into_iter().chain([decision("dec-mail", "Mail on billing retries", more, "")]));
     let hits = ranked(&tables, "billing retries in the queue", Some("shop")).hits;
     assert_eq!(hits.len(), 2);
     for Hit { score, similarity, parts, .. } in hits {
-        assert_eq!(
-            (&*parts.phrases[0].phrase, &*parts.edges[0].edge),
-            ("bill retri", "relates-to")
-        );
+        assert_eq!((&*parts.phrases[0].phrase, &*parts.edges[0].edge), ("bill retri", "relates-to"));
         let text = parts.terms.iter().map(|term| term.score).sum::<f32>() + parts.phrases[0].score;
         let sum = (text * parts.title + parts.edges[0].score) * parts.project * parts.standing;
         assert!((sum - score).abs() < 1e-4 && similarity > 0.0 && similarity < 1.0);

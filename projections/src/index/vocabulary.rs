@@ -62,8 +62,7 @@ pub(super) fn stem(word: &str) -> String {
 
 /// Whether a lower-case word is left out of the index altogether.
 pub(super) fn is_stop_word(word: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> =
-        LazyLock::new(|| STOP_WORDS.split_ascii_whitespace().collect());
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split_ascii_whitespace().collect());
     WORDS.contains(word)
 }
 
@@ -80,8 +79,7 @@ pub(super) fn is_everyday(term: &str) -> bool {
 
 /// Stems only the few listed words that begin alike: a hook has no time to stem them all.
 fn is_everyday_stem(term: &str) -> bool {
-    static WORDS: LazyLock<Vec<&str>> =
-        LazyLock::new(|| EVERYDAY_WORDS.split_ascii_whitespace().collect());
+    static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| EVERYDAY_WORDS.split_ascii_whitespace().collect());
     // Stemming cuts a word short and may change the last letter that it keeps.
     let start = &term[..term.len() - 1];
     WORDS[WORDS.partition_point(|word| *word < start)..]

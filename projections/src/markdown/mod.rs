@@ -63,9 +63,7 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             listing => listing?,
         };
-        let named = listing.map(|entry| {
-            entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry))
-        });
+        let named = listing.map(|entry| entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry)));
         named.filter(|entry| entry.as_ref().map_or(true, |(name, _)| is_node_file(name))).collect()
     }
 
@@ -76,15 +74,9 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => Ok(None),
             Err(error) => Err(error.into()),
             // Opening a pipe would wait for ever.
-            Ok(metadata) if !metadata.is_file() => {
-                Err(io::Error::other("it is not a regular file").into())
-            }
-            Ok(metadata) if metadata.len() > MAX_FILE_BYTES as u64 => {
-                Err(ParseError::TooLarge.into())
-            }
-            Ok(_) => {
-                String::from_utf8(std::fs::read(path)?).map(Some).map_err(|_| FileError::NotUtf8)
-            }
+            Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a regular file").into()),
+            Ok(metadata) if metadata.len() > MAX_FILE_BYTES as u64 => Err(ParseError::TooLarge.into()),
+            Ok(_) => String::from_utf8(std::fs::read(path)?).map(Some).map_err(|_| FileError::NotUtf8),
         }
     }
 
@@ -112,9 +104,7 @@ impl Folder {
 fn is_known(graph: &Graph<'_>, file: &str, text: Option<&str>) -> Result<bool> {
     let tables = graph.tables();
     Ok(tables.get(&state::FILES, file)?.map(|filed| filed.blob) == text.map(blob_id)
-        || tables
-            .get(&state::UNWRITTEN, file)?
-            .is_some_and(|earlier| earlier.iter().any(|old| old.as_deref() == text)))
+        || tables.get(&state::UNWRITTEN, file)?.is_some_and(|earlier| earlier.iter().any(|old| old.as_deref() == text)))
 }
 
 /// Editors keep their locks and backups under hidden names.
@@ -123,9 +113,7 @@ pub(crate) fn is_node_file(name: &str) -> bool {
 }
 
 pub(crate) fn stem(name: &str) -> Option<&str> {
-    name.rsplit_once('.')
-        .filter(|(_, extension)| extension.eq_ignore_ascii_case("md"))
-        .map(|(stem, _)| stem)
+    name.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("md")).map(|(stem, _)| stem)
 }
 
 /// The id of the node that `text` holds.

@@ -35,8 +35,7 @@ pub(crate) fn note_change(
     via: Via,
 ) -> Result<()> {
     let file = after.trail.file.as_str();
-    let before =
-        before.and_then(|record| Some((record.trail.file.as_str(), record.text.as_deref()?)));
+    let before = before.and_then(|record| Some((record.trail.file.as_str(), record.text.as_deref()?)));
     if let Some((old_file, _)) = before
         && tables.get(&FILES, old_file)?.is_some_and(|filed| filed.id == id)
     {
@@ -54,9 +53,7 @@ pub(crate) fn note_change(
     }
     let old_text = before.map(|(_, text)| text);
     tables.update(&UNWRITTEN, file, |earlier| earlier.push(old_text.map(str::to_owned)))?;
-    old_text
-        .zip(after.text.as_deref())
-        .map_or(Ok(()), |(old, new)| archive_briefing(tables, file, old, new))
+    old_text.zip(after.text.as_deref()).map_or(Ok(()), |(old, new)| archive_briefing(tables, file, old, new))
 }
 
 fn archive_briefing(tables: &mut Tables, file: &str, old_text: &str, new_text: &str) -> Result<()> {
@@ -74,11 +71,7 @@ fn archive_briefing(tables: &mut Tables, file: &str, old_text: &str, new_text: &
 pub(crate) fn apply(tables: &mut Tables, fact: &Fact) -> Result<()> {
     match fact {
         Fact::FilesWritten(written) => {
-            for file in tables
-                .names_in(&UNWRITTEN)?
-                .into_iter()
-                .filter(|file| !written.except.contains(file))
-            {
+            for file in tables.names_in(&UNWRITTEN)?.into_iter().filter(|file| !written.except.contains(file)) {
                 tables.remove(&UNWRITTEN, file);
             }
             for name in tables.names_in(&UNARCHIVED)? {
@@ -126,10 +119,9 @@ impl Graph<'_> {
     /// Our first git commit made after the change at `position`.
     pub fn commit_holding(&self, position: u64) -> Result<Option<String>> {
         let start = position.to_be_bytes().to_vec();
-        let later =
-            self.tables().range_with(&COMMITS, start, std::ops::Bound::Unbounded, |_, commit| {
-                crate::tables::decode(commit)
-            });
+        let later = self
+            .tables()
+            .range_with(&COMMITS, start, std::ops::Bound::Unbounded, |_, commit| crate::tables::decode(commit));
         later?.next().transpose()
     }
 

@@ -12,9 +12,11 @@ use crate::{Result, Tables};
 const STAMPS_WORTH_A_COMMIT: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
-    Deleted { id: String, file: String },
-    Edited { id: String, file: String, text: String },
+pub struct Finding {
+    pub id: String,
+    pub file: String,
+    /// `None` if the node's file is gone, or now holds another node.
+    pub text: Option<String>,
 }
 
 /// A file that is left alone. Its node's last good revision is still served.
@@ -41,13 +43,8 @@ impl Folder {
     pub fn survey(&self, graph: &Graph<'_>, wall_clock_nanos: i64) -> Result<Survey> {
         let tables = graph.tables();
         let folder = self.stamp();
-        let mut survey = Survey {
-            folder,
-            folder_changed: tables.get(&FOLDER, "")? != folder,
-            ..Survey::default()
-        };
-        let mut remembered: HashMap<Vec<u8>, Seen> =
-            tables.scan(&STAMPS, "")?.collect::<Result<_>>()?;
+        let mut survey = Survey { folder, folder_changed: tables.get(&FOLDER, "")? != folder, ..Survey::default() };
+        let mut remembered: HashMap<Vec<u8>, Seen> = tables.scan(&STAMPS, "")?.collect::<Result<_>>()?;
         let mut present = HashSet::new();
         let mut edits: BTreeMap<String, Vec<(String, String)>> = BTreeMap::new();
 
@@ -57,11 +54,7 @@ impl Folder {
             let stamp = metadata.map(|metadata| Stamp::of(&metadata)).unwrap_or_default();
             let before = remembered.remove(file.as_bytes());
             if before != Some(Seen { stamp, state: State::Settled }) {
-                let mut state = if stamp.is_settled_at(wall_clock_nanos) {
-                    State::Settled
-                } else {
-                    State::Racy
-                };
+                let mut state = if stamp.is_settled_at(wall_clock_nanos) { State::Settled } else { State::Racy };
                 let edit = match self.read(&file) {
                     Ok(None) => continue,
                     Ok(Some(text)) if is_known(graph, &file, Some(&text))? => Ok(None),
@@ -82,9 +75,7 @@ impl Folder {
             }
             present.insert(file);
         }
-        survey.stamps.extend(
-            remembered.into_keys().map(|file| (String::from_utf8_lossy(&file).into_owned(), None)),
-        );
+        survey.stamps.extend(remembered.into_keys().map(|file| (String::from_utf8_lossy(&file).into_owned(), None)));
         survey.weigh(graph, &present, edits)?;
         survey.problems.sort_by(|a, b| a.file.cmp(&b.file));
         Ok(survey)
@@ -99,17 +90,12 @@ impl Survey {
         present: &HashSet<String>,
         edits: BTreeMap<String, Vec<(String, String)>>,
     ) -> Result<()> {
-        let edited: HashSet<String> =
-            edits.values().flatten().map(|(file, _)| file.clone()).collect();
+        let edited: HashSet<String> = edits.values().flatten().map(|(file, _)| file.clone()).collect();
         let still_holds_its_node = |file: &String| present.contains(file) && !edited.contains(file);
-        for file in
-            graph.tables().names_in(&FILES)?.into_iter().filter(|file| !still_holds_its_node(file))
-        {
+        for file in graph.tables().names_in(&FILES)?.into_iter().filter(|file| !still_holds_its_node(file)) {
             let never_written = !present.contains(&file) && is_known(graph, &file, None)?;
-            if let Some(id) =
-                graph.node_in_file(&file)?.filter(|id| !never_written && !edits.contains_key(id))
-            {
-                self.findings.push(Finding::Deleted { id, file });
+            if let Some(id) = graph.node_in_file(&file)?.filter(|id| !never_written && !edits.contains_key(id)) {
+                self.findings.push(Finding { id, file, text: None });
             }
         }
         if present.is_empty() {
@@ -119,25 +105,19 @@ impl Survey {
         for (id, mut claims) in edits {
             let old_file = graph.head(&id)?.map(|head| head.trail.file.clone());
             let named_for_it = |file: &str| stem(file) == Some(&id);
-            claims.sort_by_key(|(file, _)| {
-                (named_for_it(file), Some(file) == old_file.as_ref(), file.clone())
-            });
+            claims.sort_by_key(|(file, _)| (named_for_it(file), Some(file) == old_file.as_ref(), file.clone()));
             let keeper = old_file.filter(still_holds_its_node);
-            let winner = claims.pop_if(|(file, _)| {
-                keeper.as_ref().is_none_or(|old| named_for_it(file) && !named_for_it(old))
-            });
-            let other =
-                winner.as_ref().map(|(file, _)| file.clone()).or(keeper).unwrap_or_default();
+            let winner =
+                claims.pop_if(|(file, _)| keeper.as_ref().is_none_or(|old| named_for_it(file) && !named_for_it(old)));
+            let other = winner.as_ref().map(|(file, _)| file.clone()).or(keeper).unwrap_or_default();
             for (file, _) in claims {
                 if let Some(Some(seen)) = self.stamps.get_mut(&file) {
                     seen.state = State::Broken;
                 }
-                self.problems.push(Problem {
-                    file,
-                    error: FileError::Duplicate { id: id.clone(), other: other.clone() },
-                });
+                self.problems
+                    .push(Problem { file, error: FileError::Duplicate { id: id.clone(), other: other.clone() } });
             }
-            self.findings.extend(winner.map(|(file, text)| Finding::Edited { id, file, text }));
+            self.findings.extend(winner.map(|(file, text)| Finding { id, file, text: Some(text) }));
         }
         Ok(())
     }
@@ -175,9 +155,6 @@ impl Survey {
 impl Graph<'_> {
     /// What a lagging file showed when it was last written: the base of an edit made to it since.
     pub fn last_written_text(&self, file: &str) -> Result<Option<String>> {
-        Ok(self
-            .tables()
-            .get(&UNWRITTEN, file)?
-            .and_then(|earlier| earlier.into_iter().next().flatten()))
+        Ok(self.tables().get(&UNWRITTEN, file)?.and_then(|earlier| earlier.into_iter().next().flatten()))
     }
 }

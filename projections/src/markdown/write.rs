@@ -42,11 +42,7 @@ impl Folder {
         }
         for name in tables.names_in(&UNARCHIVED)? {
             fs_err::create_dir_all(self.history_path())?;
-            replace(
-                &self.history_path().join(&name),
-                &tables.get(&ARCHIVE, &name)?.unwrap_or_default(),
-                true,
-            )?;
+            replace(&self.history_path().join(&name), &tables.get(&ARCHIVE, &name)?.unwrap_or_default(), true)?;
         }
         // The mark makes a missing file count as deleted, so it must not reach the disk before the files do.
         let folder = fs_err::File::open(&self.nodes)?;

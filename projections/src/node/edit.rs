@@ -44,14 +44,11 @@ pub fn apply(text: &str, edits: &[Edit]) -> Result<String, ParseError> {
 /// The replacements that carry out `edit`, in file order.
 fn splices(text: &str, layout: &Layout<'_>, edit: &Edit) -> Vec<Splice> {
     let named = |key: &str| layout.entries.iter().filter(|entry| entry.is(key)).collect::<Vec<_>>();
-    let erase = |key: &str| {
-        named(key).into_iter().map(|entry| (entry.span.clone(), String::new())).collect::<Vec<_>>()
-    };
+    let erase = |key: &str| named(key).into_iter().map(|entry| (entry.span.clone(), String::new())).collect::<Vec<_>>();
     let insert = |at: usize, lines: String| vec![(at..at, lines)];
     let margin = layout.entries.first().map_or("", |entry| indent(&text[entry.span.clone()]));
-    let at_margin = |lines: String| {
-        lines.split_inclusive('\n').map(|line| format!("{margin}{line}")).collect::<String>()
-    };
+    let at_margin =
+        |lines: String| lines.split_inclusive('\n').map(|line| format!("{margin}{line}")).collect::<String>();
     let edge_block = |edges: Vec<Edge>| {
         let lines: String = edges.iter().map(|edge| render::edge(edge, "  ")).collect();
         if lines.is_empty() { lines } else { at_margin(format!("edges:\n{lines}")) }
@@ -65,12 +62,7 @@ fn splices(text: &str, layout: &Layout<'_>, edit: &Edit) -> Vec<Splice> {
             match splices.first_mut() {
                 Some(first) => first.1 = lines,
                 None => {
-                    return insert(
-                        named("edges")
-                            .first()
-                            .map_or(layout.closer.start, |edges| edges.span.start),
-                        lines,
-                    );
+                    return insert(named("edges").first().map_or(layout.closer.start, |edges| edges.span.start), lines);
                 }
             }
             splices
@@ -88,10 +80,7 @@ fn splices(text: &str, layout: &Layout<'_>, edit: &Edit) -> Vec<Splice> {
         }
         Edit::RemoveEdge { kind, to } => {
             let goes = |edge: &Edge| edge.kind == *kind && edge.to == *to;
-            named("edges")
-                .into_iter()
-                .flat_map(|entry| remove_edges(entry, goes, edge_block))
-                .collect()
+            named("edges").into_iter().flat_map(|entry| remove_edges(entry, goes, edge_block)).collect()
         }
         Edit::Body(body) => {
             let closer = format!("{margin}---\n{}", render::body(&body.replace("\r\n", "\n")));
@@ -100,23 +89,15 @@ fn splices(text: &str, layout: &Layout<'_>, edit: &Edit) -> Vec<Splice> {
     }
 }
 
-fn remove_edges(
-    entry: &Entry<'_>,
-    goes: impl Fn(&Edge) -> bool,
-    block: impl Fn(Vec<Edge>) -> String,
-) -> Vec<Splice> {
+fn remove_edges(entry: &Entry<'_>, goes: impl Fn(&Edge) -> bool, block: impl Fn(Vec<Edge>) -> String) -> Vec<Splice> {
     let (gone, kept): (Vec<_>, Vec<_>) =
         flow::edges(entry.value).into_iter().partition(|item| item.edge.as_ref().is_ok_and(&goes));
     let offset = entry.span.end - entry.value.len();
     match gone.into_iter().map(|item| item.span).collect::<Option<Vec<_>>>() {
-        Some(spans) if spans.is_empty() || !kept.is_empty() => spans
-            .into_iter()
-            .map(|span| (offset + span.start..offset + span.end, String::new()))
-            .collect(),
-        _ => vec![(
-            entry.span.clone(),
-            block(kept.into_iter().filter_map(|item| item.edge.ok()).collect()),
-        )],
+        Some(spans) if spans.is_empty() || !kept.is_empty() => {
+            spans.into_iter().map(|span| (offset + span.start..offset + span.end, String::new())).collect()
+        }
+        _ => vec![(entry.span.clone(), block(kept.into_iter().filter_map(|item| item.edge.ok()).collect()))],
     }
 }
 

@@ -58,16 +58,12 @@ fn dashed(raw: &str) -> Option<Vec<Item<'_>>> {
     let first_line_is_item = edge_line(raw.trim_start_matches([' ', '\t'])).is_some();
     for (start, line) in lines(raw) {
         let (content, end) = (line.trim_start(), start + line.len());
-        let dash =
-            content.strip_prefix('-').filter(|rest| rest.starts_with([' ', '\t', '{', '\r', '\n']));
+        let dash = content.strip_prefix('-').filter(|rest| rest.starts_with([' ', '\t', '{', '\r', '\n']));
         match (dash.filter(|_| start > 0 || first_line_is_item), items.last_mut()) {
             _ if content.is_empty() || content.starts_with('#') => {}
             (Some(text), _) => items.push(Item { text, span: start..end }),
             (None, Some(item)) => {
-                *item = Item {
-                    text: &raw[item.span.end - item.text.len()..end],
-                    span: item.span.start..end,
-                }
+                *item = Item { text: &raw[item.span.end - item.text.len()..end], span: item.span.start..end }
             }
             (None, None) => return None,
         }
@@ -106,10 +102,9 @@ pub(super) fn edges(raw: &str) -> Vec<EdgeItem<'_>> {
 fn edge(text: &str) -> Option<Edge> {
     let pairs: Vec<&str> = match enclosed(text, '{', '}') {
         Some(inner) => split(inner),
-        None => lines(text)
-            .map(|(_, line)| line.trim())
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-            .collect(),
+        None => {
+            lines(text).map(|(_, line)| line.trim()).filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
+        }
     };
     let mut edge = Edge::new("", "");
     for pair in pairs {

@@ -50,12 +50,8 @@ impl<'a> Layout<'a> {
         }
         let bare = |line: &'a str| line.trim_start_matches('\u{feff}').trim();
         let mut lines = lines(text).skip_while(|(_, line)| bare(line).is_empty());
-        let (_, opener) = lines
-            .next()
-            .filter(|(_, line)| bare(line) == "---")
-            .ok_or(ParseError::NoFrontmatter)?;
-        let newline =
-            ["\r\n", "\r"].into_iter().find(|ending| opener.ends_with(ending)).unwrap_or("\n");
+        let (_, opener) = lines.next().filter(|(_, line)| bare(line) == "---").ok_or(ParseError::NoFrontmatter)?;
+        let newline = ["\r\n", "\r"].into_iter().find(|ending| opener.ends_with(ending)).unwrap_or("\n");
 
         let mut entries: Vec<Entry<'a>> = Vec::new();
         let mut margin = None;
@@ -74,17 +70,14 @@ impl<'a> Layout<'a> {
             if top_level && content.starts_with('#') {
                 continue;
             }
-            let stray_edge =
-                flow::edge_line(content).is_some() && !entries.last().is_some_and(holds_edge_lines);
+            let stray_edge = flow::edge_line(content).is_some() && !entries.last().is_some_and(holds_edge_lines);
             match (key_of(content).filter(|_| top_level), entries.last_mut()) {
                 (Some((key, rest)), _) => {
                     margin.get_or_insert(indent);
                     entries.push(Entry { key, value: rest, span: start..end });
                 }
                 // The reference needs no `edges:` line above an edge.
-                _ if stray_edge => {
-                    entries.push(Entry { key: "edges", value: line, span: start..end })
-                }
+                _ if stray_edge => entries.push(Entry { key: "edges", value: line, span: start..end }),
                 (None, Some(entry)) => {
                     entry.value = &text[entry.span.end - entry.value.len()..end];
                     entry.span.end = end;
@@ -98,18 +91,15 @@ impl<'a> Layout<'a> {
 
 /// Under `edges` such a line is an edge already, and in a block of text it is text.
 fn holds_edge_lines(entry: &Entry<'_>) -> bool {
-    entry.is("edges")
-        || lines(entry.value).next().is_some_and(|(_, first)| scalar::block_style(first).is_some())
+    entry.is("edges") || lines(entry.value).next().is_some_and(|(_, first)| scalar::block_style(first).is_some())
 }
 
 /// Splits `key: rest`. A key is one word, or anything in quotes.
 pub(super) fn key_of(line: &str) -> Option<(&str, &str)> {
     let (key, rest) = line.split_once(':')?;
     let key = key.trim_end();
-    let quoted =
-        ['"', '\''].into_iter().find_map(|quote| key.strip_prefix(quote)?.strip_suffix(quote));
-    let is_word =
-        !key.starts_with('-') && key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    let quoted = ['"', '\''].into_iter().find_map(|quote| key.strip_prefix(quote)?.strip_suffix(quote));
+    let is_word = !key.starts_with('-') && key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
     quoted.or(is_word.then_some(key)).filter(|key| !key.is_empty()).map(|key| (key, rest))
 }
 
@@ -123,8 +113,7 @@ fn has_conflict_markers(text: &str) -> bool {
     for (_, line) in lines(text) {
         let begun = markers.len() < 3;
         fenced ^= line.starts_with("```");
-        let made_by_git =
-            line.starts_with("<<<<<<< HEAD") || line.starts_with("<<<<<<< Updated upstream");
+        let made_by_git = line.starts_with("<<<<<<< HEAD") || line.starts_with("<<<<<<< Updated upstream");
         if begun || made_by_git || !fenced {
             markers.next_if(|marker| line.starts_with(marker));
         }

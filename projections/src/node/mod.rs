@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use date::{DateError, parse_date, parse_instant};
 pub use edit::{Edit, apply};
-pub use parse::ParseError;
+pub use parse::{ParseError, list_items};
 
 /// A file above this is refused. The largest real nodes are a few tens of kilobytes.
 pub const MAX_FILE_BYTES: usize = 1 << 20;
@@ -51,6 +51,13 @@ pub const DATE_KEYS: &[&str] = &["date", "wake", "needed_by"];
 
 pub fn is_list_key(key: &str) -> bool {
     LIST_KEYS.contains(&key)
+}
+
+/// Whether a field of this name can be written and read back. `edges` and `body` are not fields.
+pub fn is_field_name(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_ascii_alphabetic())
+        && key.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+        && !["edges", "body"].iter().any(|part| key.eq_ignore_ascii_case(part))
 }
 
 /// The id that git gives a file of these bytes: a node's `revision`.

@@ -8,8 +8,7 @@ use super::{DATE_KEYS, Header, MAX_FILE_BYTES, Node, Value, date, flow, is_list_
 /// Fields that hold one word of a vocabulary, in any letter case.
 const WORD_KEYS: &[&str] = &["type", "status", "priority", "readiness", "authored_via", "kind"];
 /// Other fields that are text even when they look like a list, as `title: [WIP]` does.
-const TEXT_KEYS: &[&str] =
-    &["id", "title", "summary", "body", "repo", "project", "author", "target", "name", "email"];
+const TEXT_KEYS: &[&str] = &["id", "title", "summary", "body", "repo", "project", "author", "target", "name", "email"];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
@@ -30,9 +29,7 @@ impl Node {
         let mut places: HashMap<String, usize> = HashMap::new();
         for entry in &layout.entries {
             if entry.is("edges") {
-                header
-                    .edges
-                    .extend(flow::edges(entry.value).into_iter().filter_map(|item| item.edge.ok()));
+                header.edges.extend(flow::edges(entry.value).into_iter().filter_map(|item| item.edge.ok()));
                 continue;
             }
             let field = field(entry);
@@ -41,14 +38,10 @@ impl Node {
                 _ => header.fields.push(field),
             }
         }
-        let after_dashes =
-            text[layout.closer.clone()].trim_start().trim_start_matches(['-', '.']).len();
+        let after_dashes = text[layout.closer.clone()].trim_start().trim_start_matches(['-', '.']).len();
         let body = match header.text("body") {
             Some(body) => body.to_owned(),
-            None => text[layout.closer.end - after_dashes..]
-                .trim()
-                .replace("\r\n", "\n")
-                .replace('\r', "\n"),
+            None => text[layout.closer.end - after_dashes..].trim().replace("\r\n", "\n").replace('\r', "\n"),
         };
         header.unset("body");
         Ok(Self { header, body })
@@ -57,10 +50,7 @@ impl Node {
     /// The items under `edges` that lack a `type` or a `to`, which [`Self::parse`] leaves out.
     pub fn unreadable_edges(text: &str) -> Vec<&str> {
         let entries = Layout::of(text).map(|layout| layout.entries).unwrap_or_default();
-        let items = entries
-            .into_iter()
-            .filter(|entry| entry.is("edges"))
-            .flat_map(|entry| flow::edges(entry.value));
+        let items = entries.into_iter().filter(|entry| entry.is("edges")).flat_map(|entry| flow::edges(entry.value));
         items.filter_map(|item| item.edge.err()).collect()
     }
 }
@@ -70,10 +60,7 @@ fn field(entry: &Entry<'_>) -> (String, Value) {
     let raw = entry.value;
     let is_null = || matches!(raw.trim(), "null" | "~");
     let value = if is_list_key(&key) {
-        let typed_bare = || {
-            flow::split(raw).into_iter().map(scalar::read).filter(|item| !item.is_empty()).collect()
-        };
-        Value::List(if is_null() { Vec::new() } else { flow::list(raw).unwrap_or_else(typed_bare) })
+        Value::List(if is_null() { Vec::new() } else { list_items(raw) })
     } else if WORD_KEYS.contains(&key.as_str()) {
         Value::Text(if is_null() {
             String::new()
@@ -81,19 +68,18 @@ fn field(entry: &Entry<'_>) -> (String, Value) {
             scalar::read(scalar::without_comment(raw)).trim().to_lowercase()
         })
     } else if DATE_KEYS.contains(&key.as_str()) {
-        Value::Text(if is_null() {
-            String::new()
-        } else {
-            date::normalise(scalar::read(scalar::without_comment(raw)))
-        })
+        Value::Text(if is_null() { String::new() } else { date::normalise(scalar::read(scalar::without_comment(raw))) })
     } else if TEXT_KEYS.contains(&key.as_str()) {
         Value::Text(scalar::read(raw))
     } else {
         // Not a key of ours, so its spelling is its owner's business.
-        return (
-            entry.key.to_owned(),
-            flow::list(raw).map_or_else(|| Value::Text(scalar::read(raw)), Value::List),
-        );
+        return (entry.key.to_owned(), flow::list(raw).map_or_else(|| Value::Text(scalar::read(raw)), Value::List));
     };
     (key, value)
+}
+
+/// The items of a list, written in brackets, one to a line, or just with commas between.
+pub fn list_items(raw: &str) -> Vec<String> {
+    flow::list(raw)
+        .unwrap_or_else(|| flow::split(raw).into_iter().map(scalar::read).filter(|item| !item.is_empty()).collect())
 }

@@ -36,10 +36,7 @@ pub(super) fn field(key: &str, value: &Value) -> String {
         }
         // The reference keeps the quotes of an inline item, but drops those of an item on its own line.
         Value::List(items) if is_list_key(key) => {
-            format!(
-                "{key}:\n{}",
-                items.iter().map(|item| format!("  - {}\n", scalar(item))).join("")
-            )
+            format!("{key}:\n{}", items.iter().map(|item| format!("  - {}\n", scalar(item))).join(""))
         }
         Value::List(items) => {
             format!("{key}: [{}]\n", items.iter().map(|item| quote(item)).join(", "))
@@ -54,8 +51,7 @@ pub(super) fn edge(edge: &Edge, indent: &str) -> String {
             && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
         if is_word || is_plain_in_flow(text) { text.to_owned() } else { quote(text) }
     };
-    let attributes =
-        edge.attributes.iter().map(|(key, value)| format!(", {key}: {}", word(value))).join("");
+    let attributes = edge.attributes.iter().map(|(key, value)| format!(", {key}: {}", word(value))).join("");
     format!("{indent}- {{type: {}, to: {}{attributes}}}\n", word(&edge.kind), word(&edge.to))
 }
 
@@ -77,9 +73,7 @@ fn quote(text: &str) -> String {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
             '\n' => quoted += "\\n",
-            c if needs_escape(c) => {
-                write!(quoted, "\\u{:04x}", u32::from(c)).expect("a string takes any write")
-            }
+            c if needs_escape(c) => write!(quoted, "\\u{:04x}", u32::from(c)).expect("a string takes any write"),
             c => quoted.push(c),
         }
     }
@@ -108,9 +102,7 @@ fn is_plain_in_flow(text: &str) -> bool {
 fn looks_typed(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     let unsigned = lower.trim_start_matches('+');
-    let keyword = [
-        "~", "=", "<<", "null", "true", "false", "yes", "no", "y", "n", "on", "off", ".inf", ".nan",
-    ];
+    let keyword = ["~", "=", "<<", "null", "true", "false", "yes", "no", "y", "n", "on", "off", ".inf", ".nan"];
     keyword.contains(&unsigned)
         || (unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.')
             && unsigned.chars().all(|c| c.is_ascii_hexdigit() || "_.:+- xotz".contains(c)))

@@ -15,9 +15,7 @@ pub(super) fn read(raw: &str) -> String {
         return text;
     }
     // A comment at the margin lies between the lines of a value; an indented `#` is text.
-    let folded = fold(
-        lines(raw).filter(|&(at, line)| at == 0 || !line.starts_with('#')).map(|(_, line)| line),
-    );
+    let folded = fold(lines(raw).filter(|&(at, line)| at == 0 || !line.starts_with('#')).map(|(_, line)| line));
     loosely_quoted(&folded).map_or_else(|| folded.clone(), str::to_owned)
 }
 
@@ -25,8 +23,7 @@ pub(super) fn read(raw: &str) -> String {
 pub(super) fn block_style(line: &str) -> Option<char> {
     let indicator = without_comment(line);
     let style = indicator.chars().next().filter(|c| matches!(c, '>' | '|'))?;
-    (indicator.len() <= 3 && indicator[1..].chars().all(|c| c.is_ascii_digit() || "+-".contains(c)))
-        .then_some(style)
+    (indicator.len() <= 3 && indicator[1..].chars().all(|c| c.is_ascii_digit() || "+-".contains(c))).then_some(style)
 }
 
 /// For values that can hold no `#` of their own.
@@ -80,11 +77,7 @@ fn quoted(raw: &str) -> Option<String> {
         return None;
     }
     let inner = &string[1..string.len() - 1];
-    if raw.starts_with('\'') {
-        Some(fold_quoted(inner).replace("''", "'"))
-    } else {
-        unescape(inner)
-    }
+    if raw.starts_with('\'') { Some(fold_quoted(inner).replace("''", "'")) } else { unescape(inner) }
 }
 
 /// Quotes put round a value with no escaping, as the reference writes them. `"a" or "b"` is not that.
@@ -92,9 +85,7 @@ fn loosely_quoted(text: &str) -> Option<&str> {
     ['"', '\''].into_iter().find_map(|quote| {
         let inner = text.strip_prefix(quote)?.strip_suffix(quote)?;
         let closes_a_word = inner.split_once(quote).is_some_and(|(before, after)| {
-            before.ends_with(|c: char| c != ' ')
-                && after.starts_with([' ', ',', ':'])
-                && after.contains(quote)
+            before.ends_with(|c: char| c != ' ') && after.starts_with([' ', ',', ':']) && after.contains(quote)
         });
         (!closes_a_word).then_some(inner)
     })
@@ -147,8 +138,7 @@ fn join_escaped_breaks(inner: &str) -> String {
     for (_, line) in lines(inner) {
         let line = if joining { line.trim_start_matches([' ', '\t']) } else { line };
         let content = line.trim_end_matches(['\r', '\n']);
-        joining = content.len() < line.len()
-            && (content.len() - content.trim_end_matches('\\').len()) % 2 == 1;
+        joining = content.len() < line.len() && (content.len() - content.trim_end_matches('\\').len()) % 2 == 1;
         joined.push_str(if joining { &content[..content.len() - 1] } else { line });
     }
     joined

@@ -35,10 +35,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
         swap("[x, y]", "[\"x\",\n  y,\n]"),
         swap("[x, y]", "x, y"),
         swap(edge, "edges:\n- to: task-b\n  type: Blocks"),
-        swap(
-            edge,
-            "edges:\n  - { to: \"task-b\" , type: blocks }\n#  - {type: blocks, to: task-c}",
-        ),
+        swap(edge, "edges:\n  - { to: \"task-b\" , type: blocks }\n#  - {type: blocks, to: task-c}"),
         swap(edge, "edges: [{\"type\": \"blocks\", \"to\": \"task-b\"}]"),
         swap(edge, "  - {type:blocks,to:task-b}"),
     ] {
@@ -78,17 +75,12 @@ fn what_is_not_a_node_is_refused_with_its_cause() {
     assert_eq!(Node::parse("---\nid: a\n"), Err(ParseError::UnclosedFrontmatter));
     assert_eq!(Node::parse(&format!("{CLEAN}{conflict}")), Err(ParseError::ConflictMarkers));
     assert!(Node::parse(&format!("{CLEAN}```\n{conflict}```\n")).is_ok());
-    assert_eq!(
-        Node::unreadable_edges("---\nedges:\n  - {type: blocks}\n---\n"),
-        ["{type: blocks}"]
-    );
+    assert_eq!(Node::unreadable_edges("---\nedges:\n  - {type: blocks}\n---\n"), ["{type: blocks}"]);
 }
 
 #[test]
 fn dates_are_read_unless_ambiguous() {
-    for text in
-        ["June 13th, 2026", "13/06/2026", "6/13/2026", "13.6.2026", "20260613", "13-JUN-2026"]
-    {
+    for text in ["June 13th, 2026", "13/06/2026", "6/13/2026", "13.6.2026", "20260613", "13-JUN-2026"] {
         assert_eq!(parse_date(text).unwrap().to_string(), "2026-06-13", "{text}");
     }
     assert!(matches!(parse_date("06/09/2026"), Err(DateError::Ambiguous(_))));
@@ -147,27 +139,17 @@ fn awkward_text() -> impl Strategy<Value = String> {
 }
 
 fn any_edge() -> impl Strategy<Value = Edge> {
-    ("(blocks|mentions)", "task-[ab]", prop::option::of(awkward_text())).prop_map(
-        |(kind, to, note)| Edge {
-            attributes: note.map(|note| ("note".into(), note)).into_iter().collect(),
-            ..Edge::new(kind, to)
-        },
-    )
+    ("(blocks|mentions)", "task-[ab]", prop::option::of(awkward_text())).prop_map(|(kind, to, note)| Edge {
+        attributes: note.map(|note| ("note".into(), note)).into_iter().collect(),
+        ..Edge::new(kind, to)
+    })
 }
 
 fn any_node() -> impl Strategy<Value = Node> {
     let items = || prop::collection::vec(awkward_text(), 0..3).prop_map(Value::List);
-    (
-        awkward_text(),
-        awkward_text(),
-        items(),
-        items(),
-        prop::collection::vec(any_edge(), 0..3),
-        awkward_text(),
-    )
+    (awkward_text(), awkward_text(), items(), items(), prop::collection::vec(any_edge(), 0..3), awkward_text())
         .prop_map(|(title, own, tags, labels, edges, body)| {
-            let fields =
-                [("title", title.into()), ("own", own.into()), ("tags", tags), ("labels", labels)];
+            let fields = [("title", title.into()), ("own", own.into()), ("tags", tags), ("labels", labels)];
             let fields = fields.map(|(key, value)| (key.to_owned(), value)).to_vec();
             Node { header: Header { fields, edges }, body: body.trim().to_owned() }
         })

@@ -32,8 +32,7 @@ pub(super) fn assess(
     head: &Head,
     custom: &mut Custom<'_>,
 ) -> Result<Result<Item, Hidden>> {
-    let (id, proposal, stewarding) =
-        (head.id(), head.kind() == "schema", request.assignee.is_some());
+    let (id, proposal, stewarding) = (head.id(), head.kind() == "schema", request.assignee.is_some());
     if !proposal && head.is_dormant(request.now) {
         return Ok(Err(Hidden::Dormant));
     }
@@ -96,8 +95,7 @@ pub(super) fn assess(
         }));
     }
     let scored = Signals { front: if found.held { 0 } else { signals.front }, ..signals };
-    item.score =
-        score::round(scored.score(head) + custom.add_signals(graph, &found, &mut item.signals)?);
+    item.score = score::round(scored.score(head) + custom.add_signals(graph, &found, &mut item.signals)?);
     item.priority = owned(head.text("priority"));
     item.blocked_by = blockers.iter().map(|blocker| blocker.id().to_owned()).collect();
     (item.readiness, item.readiness_reasons) = found.readiness();
@@ -110,18 +108,17 @@ pub(super) fn assess(
     };
     if let Some(lease) = lease {
         let holder = graph.head(&lease.by)?;
-        let name = holder.as_ref().and_then(|holder| {
-            ["name", "title", "email"].into_iter().find_map(|key| holder.text(key))
-        });
+        let name =
+            holder.as_ref().and_then(|holder| ["name", "title", "email"].into_iter().find_map(|key| holder.text(key)));
         item.lease = Some(HeldLease {
             lease_state: if lease.reserved { "reserved" } else { "in_progress" },
             lease_by: lease.by.clone(),
             lease_by_name: name.unwrap_or(&lease.by).to_owned(),
         });
     }
-    let findings = neighbours.iter().filter(|(link, other)| {
-        link.is_from("relates-to") && other.kind() == "finding" && other.standing.is_live()
-    });
+    let findings = neighbours
+        .iter()
+        .filter(|(link, other)| link.is_from("relates-to") && other.kind() == "finding" && other.standing.is_live());
     item.findings = findings.map(|(link, _)| link.other.clone()).collect();
     item.why = why::explain(&found, &item);
     Ok(Ok(item))
@@ -132,27 +129,21 @@ fn staleness(graph: &Graph<'_>, head: &Head) -> Result<f64> {
     let mut stale = 0;
     for edge in &head.edges {
         let target = graph.head(&edge.to)?;
-        stale += usize::from(target.is_none_or(|target| {
-            target.standing.superseded_by.as_ref().is_some_and(|by| by != head.id())
-        }));
+        stale += usize::from(
+            target.is_none_or(|target| target.standing.superseded_by.as_ref().is_some_and(|by| by != head.id())),
+        );
     }
     Ok(score::round(stale as f64 / head.edges.len().max(1) as f64))
 }
 
 /// An open task that a decision or an artifact came out of, without that outcome settling anything.
-fn has_unresolving_outcome(
-    graph: &Graph<'_>,
-    head: &Head,
-    neighbours: &Neighbours,
-) -> Result<bool> {
+fn has_unresolving_outcome(graph: &Graph<'_>, head: &Head, neighbours: &Neighbours) -> Result<bool> {
     if head.kind() != "task" || head.status().is_some_and(|status| status != "open") {
         return Ok(false);
     }
     for (link, source) in neighbours {
-        let mere_reference = matches!(
-            link.kind.as_str(),
-            "resolves" | "answers" | "relates-to" | "derived-from" | "mentions"
-        );
+        let mere_reference =
+            matches!(link.kind.as_str(), "resolves" | "answers" | "relates-to" | "derived-from" | "mentions");
         if link.outbound
             || mere_reference
             || !matches!(source.kind(), "artifact" | "decision")
@@ -160,8 +151,7 @@ fn has_unresolving_outcome(
         {
             continue;
         }
-        let settled =
-            graph.linked(source.id(), |link| link.is_to("resolves") || link.is_to("answers"))?;
+        let settled = graph.linked(source.id(), |link| link.is_to("resolves") || link.is_to("answers"))?;
         if settled.iter().all(|(_, target)| target.standing.superseded_by.is_some()) {
             return Ok(true);
         }
@@ -188,17 +178,13 @@ impl Assessment<'_> {
     fn readiness(&self) -> (Option<Readiness>, Vec<String>) {
         let head = self.head;
         let neighbour = |wanted: &dyn Fn(&Link, &Head) -> bool| {
-            self.neighbours
-                .iter()
-                .find(|(link, other)| wanted(link, other))
-                .map(|(link, _)| link.other.as_str())
+            self.neighbours.iter().find(|(link, other)| wanted(link, other)).map(|(link, _)| link.other.as_str())
         };
         let assigned = |kind: &str| {
             neighbour(&|link, other| link.is_to("assigned") && other.kind() == kind)
                 .map(|id| format!("assigned to {id}"))
         };
-        let open_question =
-            neighbour(&|_, other| other.kind() == "question" && other.standing.is_open());
+        let open_question = neighbour(&|_, other| other.kind() == "question" && other.standing.is_open());
         let for_a_person = [
             head.list("requires")
                 .iter()
@@ -210,16 +196,11 @@ impl Assessment<'_> {
             (head.kind() == "capture-pending").then(|| "a capture to sort".to_owned()),
             open_question.map(|id| format!("waits on the answer to {id}")),
         ];
-        let marked = head
-            .text("readiness_by")
-            .map_or("marked ready".to_owned(), |by| format!("marked ready by {by}"));
-        let for_an_agent =
-            [(head.text("readiness") == Some("agent")).then_some(marked), assigned("agent")];
+        let marked = head.text("readiness_by").map_or("marked ready".to_owned(), |by| format!("marked ready by {by}"));
+        let for_an_agent = [(head.text("readiness") == Some("agent")).then_some(marked), assigned("agent")];
         [(Readiness::Human, for_a_person.to_vec()), (Readiness::Agent, for_an_agent.to_vec())]
             .into_iter()
-            .map(|(class, reasons)| {
-                (Some(class), reasons.into_iter().flatten().collect::<Vec<_>>())
-            })
+            .map(|(class, reasons)| (Some(class), reasons.into_iter().flatten().collect::<Vec<_>>()))
             .find(|(_, reasons)| !reasons.is_empty())
             .unwrap_or_default()
     }

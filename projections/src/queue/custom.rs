@@ -35,22 +35,17 @@ impl<'a> Custom<'a> {
     ) -> Result<f64> {
         let head = found.head;
         let node = || Ok::<_, crate::Error>(graph.node(head.id())?.unwrap_or_default());
-        let result =
-            match graph.registry().node_type(head.kind()).and_then(|kind| kind.attached.as_ref()) {
-                Some(attached) if attached.code.contains("queueSignals") => {
-                    let neighbours: Vec<&str> =
-                        found.neighbours.iter().map(|(link, _)| link.other.as_str()).collect();
-                    self.call(
-                        attached,
-                        &[
-                            node()?.to_script_argument(),
-                            json!({"neighbors": neighbours, "signals": signals}),
-                        ],
-                    )
-                }
-                None if head.kind() == "workflow-run" => Ok(run_signals(&node()?, found)),
-                _ => return Ok(0.0),
-            };
+        let result = match graph.registry().node_type(head.kind()).and_then(|kind| kind.attached.as_ref()) {
+            Some(attached) if attached.code.contains("queueSignals") => {
+                let neighbours: Vec<&str> = found.neighbours.iter().map(|(link, _)| link.other.as_str()).collect();
+                self.call(
+                    attached,
+                    &[node()?.to_script_argument(), json!({"neighbors": neighbours, "signals": signals})],
+                )
+            }
+            None if head.kind() == "workflow-run" => Ok(run_signals(&node()?, found)),
+            _ => return Ok(0.0),
+        };
         let mut sum = 0.0;
         match result {
             Ok(Value::Object(extra)) => {
@@ -62,10 +57,10 @@ impl<'a> Custom<'a> {
                 }
             }
             Ok(_) => {}
-            Err(error) => drop(signals.insert(
-                "queue_signals_error".into(),
-                error.chars().take(ERROR_CHARS).collect::<String>().into(),
-            )),
+            Err(error) => drop(
+                signals
+                    .insert("queue_signals_error".into(), error.chars().take(ERROR_CHARS).collect::<String>().into()),
+            ),
         }
         Ok(sum)
     }
@@ -76,41 +71,28 @@ impl<'a> Custom<'a> {
             return Err(last.clone());
         }
         let result = self.scripts.call(&attached.code, "queueSignals", arguments);
-        (*failures, *last) = result
-            .as_ref()
-            .map_or_else(|error| (*failures + 1, error.clone()), |_| (0, String::new()));
+        (*failures, *last) =
+            result.as_ref().map_or_else(|error| (*failures + 1, error.clone()), |_| (0, String::new()));
         result.map(Option::unwrap_or_default)
     }
 
     /// Lets the graph's queue policy replace scores. If it fails, they stay as they are.
     pub fn apply_policy(&self, policy: &Attached, items: &mut [Item]) -> PolicyOutcome {
-        let shown = items.iter().map(
-            |Item { id, title, kind, status, project, priority, score, signals, .. }| {
-                json!({
-                    "id": id, "title": title, "type": kind, "status": status, "project": project,
-                    "priority": priority, "score": score, "signals": signals,
-                })
-            },
-        );
-        let scores =
-            self.scripts.call(&policy.code, "rank", &[shown.collect()]).and_then(|scores| {
-                match scores {
-                    Some(Value::Object(scores)) => Ok(scores),
-                    Some(Value::Array(rows)) => Ok(rows
-                        .iter()
-                        .filter_map(|row| {
-                            Some((row["id"].as_str()?.to_owned(), row["score"].clone()))
-                        })
-                        .collect()),
-                    _ => {
-                        Err("`rank` must return a list of {id, score}, or scores by id".to_owned())
-                    }
-                }
-            });
+        let shown = items.iter().map(|Item { id, title, kind, status, project, priority, score, signals, .. }| {
+            json!({
+                "id": id, "title": title, "type": kind, "status": status, "project": project,
+                "priority": priority, "score": score, "signals": signals,
+            })
+        });
+        let scores = self.scripts.call(&policy.code, "rank", &[shown.collect()]).and_then(|scores| match scores {
+            Some(Value::Object(scores)) => Ok(scores),
+            Some(Value::Array(rows)) => {
+                Ok(rows.iter().filter_map(|row| Some((row["id"].as_str()?.to_owned(), row["score"].clone()))).collect())
+            }
+            _ => Err("`rank` must return a list of {id, score}, or scores by id".to_owned()),
+        });
         for item in items {
-            if let Some(new) =
-                scores.as_ref().ok().and_then(|scores| scores.get(&item.id)?.as_f64())
-            {
+            if let Some(new) = scores.as_ref().ok().and_then(|scores| scores.get(&item.id)?.as_f64()) {
                 item.score = score::round(new);
             }
         }
@@ -121,16 +103,11 @@ impl<'a> Custom<'a> {
 /// A run rises when it waits for a person, or has gone cold with steps still out.
 fn run_signals(run: &Node, found: &Assessment<'_>) -> Value {
     let cold = 0.3 * found.signals.age_days.unwrap_or(0).min(14) as f64 + 2.0 * found.staleness;
-    let state: Value = fenced(&run.body, &["json"])
-        .first()
-        .and_then(|json| serde_json::from_str(json).ok())
-        .unwrap_or_default();
+    let state: Value =
+        fenced(&run.body, &["json"]).first().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
     let steps = state["reducer_state"]["steps"].as_object().into_iter().flat_map(Map::values);
-    let out = steps
-        .filter(|step| {
-            matches!(step.as_str().or(step["status"].as_str()), Some("claimed" | "ready"))
-        })
-        .count();
+    let out =
+        steps.filter(|step| matches!(step.as_str().or(step["status"].as_str()), Some("claimed" | "ready"))).count();
     json!({
         "run_held": (run.status() == Some("held")).then_some(8),
         "run_cold": (cold > 0.0).then(|| score::round(cold)),

@@ -146,37 +146,27 @@ pub fn rank(graph: &Graph<'_>, request: &Request, scripts: &dyn Scripts) -> Resu
         match assess::assess(graph, request, &head, &mut custom)? {
             Err(reason) => *queue.hidden.entry(reason).or_default() += 1,
             Ok(item) => {
-                let class =
-                    (item.kind != "schema").then(|| item.readiness.unwrap_or(Readiness::Untriaged));
-                if request.readiness.is_empty()
-                    || class.is_some_and(|class| request.readiness.contains(&class))
-                {
+                let class = (item.kind != "schema").then(|| item.readiness.unwrap_or(Readiness::Untriaged));
+                if request.readiness.is_empty() || class.is_some_and(|class| request.readiness.contains(&class)) {
                     queue.items.push(item);
                 }
             }
         }
     }
     sink_below_blockers(&mut queue.items);
-    queue.policy = graph
-        .registry()
-        .queue_policy
-        .as_ref()
-        .map(|policy| custom.apply_policy(policy, &mut queue.items));
+    queue.policy = graph.registry().queue_policy.as_ref().map(|policy| custom.apply_policy(policy, &mut queue.items));
 
     let age = |item: &Item| item.signals["age_days"].as_i64().unwrap_or(0);
-    queue.items.sort_by(|a, b| {
-        b.score.total_cmp(&a.score).then_with(|| age(b).cmp(&age(a))).then_with(|| a.id.cmp(&b.id))
-    });
-    let count = |class| {
-        queue.items.iter().filter(|item| item.kind != "schema" && item.readiness == class).count()
-    };
+    queue
+        .items
+        .sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| age(b).cmp(&age(a))).then_with(|| a.id.cmp(&b.id)));
+    let count = |class| queue.items.iter().filter(|item| item.kind != "schema" && item.readiness == class).count();
     let counts = ReadinessCounts {
         agent: count(Some(Readiness::Agent)),
         human: count(Some(Readiness::Human)),
         untriaged: count(None),
     };
-    queue.counts_by_readiness =
-        (counts.agent + counts.human > 0 || !request.readiness.is_empty()).then_some(counts);
+    queue.counts_by_readiness = (counts.agent + counts.human > 0 || !request.readiness.is_empty()).then_some(counts);
     queue.count = queue.items.len();
     queue.items.truncate(request.limit.unwrap_or(usize::MAX));
     Ok(queue)
@@ -193,12 +183,9 @@ fn candidates(graph: &Graph<'_>, request: &Request, queue: &mut Queue) -> Result
         }
     }
     let mut ids = match &scope {
-        Some(scope) => scope
-            .stamps
-            .iter()
-            .map(|stamp| graph.listed(Facet::OpenWork, stamp))
-            .collect::<Result<Vec<_>>>()?
-            .concat(),
+        Some(scope) => {
+            scope.stamps.iter().map(|stamp| graph.listed(Facet::OpenWork, stamp)).collect::<Result<Vec<_>>>()?.concat()
+        }
         None => graph.listed_under(Facet::OpenWork, "")?.into_iter().map(|(_, id)| id).collect(),
     };
     for stamp in &archived.stamps {
@@ -206,10 +193,7 @@ fn candidates(graph: &Graph<'_>, request: &Request, queue: &mut Queue) -> Result
     }
     let schemas = graph.heads_listed(Facet::Kind, "schema")?;
     ids.extend(
-        schemas
-            .iter()
-            .filter(|schema| schema.status() == Some("proposed"))
-            .map(|schema| schema.id().to_owned()),
+        schemas.iter().filter(|schema| schema.status() == Some("proposed")).map(|schema| schema.id().to_owned()),
     );
     ids.sort();
 

@@ -65,12 +65,7 @@ fn deadline(days_left: i64) -> f64 {
 /// The most that an item can score, apart from its age, whatever the day and whoever asks.
 pub(crate) fn upper_bound(item: &Shelved) -> f64 {
     let front = item.head.trail.writes.len() as u64;
-    let signals = Signals {
-        blocking: item.blocking,
-        blocked_by: item.blocked_by.len(),
-        front,
-        ..Signals::default()
-    };
+    let signals = Signals { blocking: item.blocking, blocked_by: item.blocked_by.len(), front, ..Signals::default() };
     signals.score(&item.head) + item.head.text("needed_by").map_or(0.0, |_| MAX_DEADLINE)
 }
 
@@ -87,9 +82,6 @@ pub fn round(value: f64) -> f64 {
 mod tests {
     #[test]
     fn rounding_follows_the_exact_value() {
-        assert_eq!(
-            [0.125, -0.125, 1.005, 2.675, 3.0].map(super::round),
-            [0.13, -0.13, 1.0, 2.67, 3.0]
-        );
+        assert_eq!([0.125, -0.125, 1.005, 2.675, 3.0].map(super::round), [0.13, -0.13, 1.0, 2.67, 3.0]);
     }
 }

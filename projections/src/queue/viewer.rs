@@ -7,6 +7,7 @@ use crate::Result;
 use crate::git::name_and_email;
 use crate::graph::{Facet, Graph, Head};
 use crate::node::parse_instant;
+use crate::tables::{Table, Tables};
 
 #[derive(Clone, Debug, Default)]
 pub struct Viewer {
@@ -22,26 +23,22 @@ impl Viewer {
     pub fn acting_as(graph: &Graph<'_>, actor: &str, front_days: u32) -> Result<Self> {
         let email = name_and_email(actor).1;
         let mut people = graph.heads_listed(Facet::Kind, "person")?.into_iter();
-        let person = people.find(|person| {
-            person.text("email").is_some_and(|theirs| theirs.eq_ignore_ascii_case(email))
-        });
+        let person =
+            people.find(|person| person.text("email").is_some_and(|theirs| theirs.eq_ignore_ascii_case(email)));
         Ok(Self { person, email: email.to_owned(), front_days })
     }
 
     pub fn front(&self, node: &Head, now: i64) -> u64 {
         let window = i64::from(self.front_days) * DAY_MS;
         let recent = node.trail.writes.iter().filter(|(time, _)| window > 0 && now - time < window);
-        recent
-            .filter(|(_, actor)| name_and_email(actor).1.eq_ignore_ascii_case(&self.email))
-            .count() as u64
+        recent.filter(|(_, actor)| name_and_email(actor).1.eq_ignore_ascii_case(&self.email)).count() as u64
     }
 
     /// Each mute is a node id or a repo, with an optional `@date` at which it lapses.
     pub fn has_muted(&self, graph: &Graph<'_>, node: &Head, now: i64) -> Result<bool> {
         for mute in self.person.iter().flat_map(|person| person.list("queue_mute")) {
-            let (target, until) = mute
-                .split_once('@')
-                .map_or((mute.as_str(), None), |(target, until)| (target.trim(), Some(until)));
+            let (target, until) =
+                mute.split_once('@').map_or((mute.as_str(), None), |(target, until)| (target.trim(), Some(until)));
             if until.is_none_or(|until| parse_instant(until).is_ok_and(|until| now < until))
                 && (target == node.id() || graph.repo_scope(target)?.contains(node))
             {
@@ -49,6 +46,22 @@ impl Viewer {
             }
         }
         Ok(false)
+    }
+}
+
+/// Who last wrote with these views, for hooks, which cannot afford to read git's configuration.
+const OWNER: Table<String> = Table::new("cache.owner");
+
+impl Tables {
+    pub fn owner(&self) -> Result<String> {
+        Ok(self.get(&OWNER, "")?.unwrap_or_default())
+    }
+
+    pub fn remember_owner(&mut self, actor: &str) -> Result<()> {
+        if self.owner()? != actor {
+            self.put(&OWNER, "", &actor.to_owned());
+        }
+        Ok(())
     }
 }
 

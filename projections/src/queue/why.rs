@@ -8,17 +8,17 @@ use super::{Item, Readiness};
 pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
     let Assessment { head, signals, .. } = found;
     let when = |condition: bool, clause: String| condition.then_some(clause);
-    let elsewhere = found.neighbours.iter().filter(|(link, other)| {
-        link.is_to("blocks") && other.standing.is_live() && other.stamp() != head.stamp()
-    });
+    let elsewhere = found
+        .neighbours
+        .iter()
+        .filter(|(link, other)| link.is_to("blocks") && other.standing.is_live() && other.stamp() != head.stamp());
     let elsewhere = elsewhere
         .take(3)
         .map(|(link, other)| format!("{} in {}", link.other, other.stamp().unwrap_or("no project")))
         .join(", ");
     let clauses = [
         item.readiness.map(|class| {
-            let who =
-                if class == Readiness::Agent { "ready for an agent" } else { "needs a person" };
+            let who = if class == Readiness::Agent { "ready for an agent" } else { "needs a person" };
             format!("{who} ({})", item.readiness_reasons.join(", "))
         }),
         item.priority.as_ref().map(|priority| match head.text("priority_by") {
@@ -26,17 +26,9 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
             None => format!("priority {priority}"),
         }),
         when(signals.blocked_by > 0, format!("waits for {}", item.blocked_by.join(", "))),
-        when(
-            signals.front > 0 && !found.held,
-            format!("{} of yours lately", counted(signals.front, "write")),
-        ),
-        when(
-            signals.blocking > 0,
-            format!("holds up {}", counted(signals.blocking as u64, "node")),
-        )
-        .map(
-            |clause| if elsewhere.is_empty() { clause } else { format!("{clause} ({elsewhere})") },
-        ),
+        when(signals.front > 0 && !found.held, format!("{} of yours lately", counted(signals.front, "write"))),
+        when(signals.blocking > 0, format!("holds up {}", counted(signals.blocking as u64, "node")))
+            .map(|clause| if elsewhere.is_empty() { clause } else { format!("{clause} ({elsewhere})") }),
         signals.needed_by_days.map(|days| match days {
             0.. => format!("due in {}", counted(days.unsigned_abs(), "day")),
             -1 => "due today".to_owned(),
@@ -47,10 +39,7 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
             found.newer_neighbours > 0,
             format!("{} changed after it", counted(found.newer_neighbours as u64, "neighbour")),
         ),
-        signals
-            .age_days
-            .filter(|days| *days > 0)
-            .map(|days| format!("{} old", counted(days.unsigned_abs(), "day"))),
+        signals.age_days.filter(|days| *days > 0).map(|days| format!("{} old", counted(days.unsigned_abs(), "day"))),
         when(
             found.staleness > 0.0,
             format!("{:.0}% of what it points to is superseded or gone", found.staleness * 100.0),

@@ -105,11 +105,7 @@ impl Registry {
                 Definition::Node(kind) => {
                     registry.node_types.retain(|old| old.name != kind.name);
                     let version = Some(schema.version.to_string());
-                    registry.node_types.push(NodeType {
-                        attached: Some(attached),
-                        version,
-                        ..kind
-                    });
+                    registry.node_types.push(NodeType { attached: Some(attached), version, ..kind });
                 }
                 Definition::Edge(kind) => {
                     registry.edge_types.retain(|old| old.name != kind.name);
@@ -125,9 +121,9 @@ impl Registry {
                 Definition::QueuePolicy => registry.queue_policy = Some(attached),
             }
         }
-        registry.policies.sort_by_key(|(governs, _)| {
-            (governs.types.is_empty() as u8) + (governs.projects.is_empty() as u8)
-        });
+        registry
+            .policies
+            .sort_by_key(|(governs, _)| (governs.types.is_empty() as u8) + (governs.projects.is_empty() as u8));
         registry
     }
 
@@ -137,10 +133,9 @@ impl Registry {
 
     /// The edge type that `name` stands for, and whether it names it backwards, as `blocked-by` does.
     pub fn edge_type(&self, name: &str) -> Option<(&EdgeType, bool)> {
-        let find =
-            |matches: &dyn Fn(&EdgeType) -> bool| self.edge_types.iter().find(|kind| matches(kind));
-        let forwards = find(&|kind| kind.name == name)
-            .or_else(|| find(&|kind| kind.aliases.iter().any(|alias| alias == name)));
+        let find = |matches: &dyn Fn(&EdgeType) -> bool| self.edge_types.iter().find(|kind| matches(kind));
+        let forwards =
+            find(&|kind| kind.name == name).or_else(|| find(&|kind| kind.aliases.iter().any(|alias| alias == name)));
         forwards
             .map(|kind| (kind, false))
             .or_else(|| Some((find(&|kind| kind.inverse_label.as_deref() == Some(name))?, true)))
@@ -170,13 +165,8 @@ impl Registry {
 
     pub fn has_dead_status(&self, node: &Header) -> bool {
         let Some(status) = node.status() else { return false };
-        let own = self
-            .node_type(node.kind())
-            .map(|kind| kind.status.inert.as_ref().unwrap_or(&kind.status.terminal));
-        self.dead_statuses()
-            .iter()
-            .chain(own.into_iter().flatten())
-            .any(|dead| dead.eq_ignore_ascii_case(status))
+        let own = self.node_type(node.kind()).map(|kind| kind.status.inert.as_ref().unwrap_or(&kind.status.terminal));
+        self.dead_statuses().iter().chain(own.into_iter().flatten()).any(|dead| dead.eq_ignore_ascii_case(status))
     }
 
     pub fn non_resolving_statuses(&self) -> impl Iterator<Item = &String> {
@@ -184,9 +174,8 @@ impl Registry {
     }
 
     pub fn can_resolve(&self, node: &Header) -> bool {
-        node.status().is_none_or(|status| {
-            !self.non_resolving_statuses().any(|other| other.eq_ignore_ascii_case(status))
-        })
+        node.status()
+            .is_none_or(|status| !self.non_resolving_statuses().any(|other| other.eq_ignore_ascii_case(status)))
     }
 }
 

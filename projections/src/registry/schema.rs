@@ -15,13 +15,10 @@ pub struct Version([u32; 4]);
 
 impl Version {
     pub fn parse(text: &str) -> Option<Self> {
-        let [year, month, day, micro] =
-            text.split('.').map(|part| part.parse().ok()).collect_array()?;
+        let [year, month, day, micro] = text.split('.').map(|part| part.parse().ok()).collect_array()?;
         let parts = [year?, month?, day?, micro?];
-        let plausible = parts[0] >= 1000
-            && (1..=12).contains(&parts[1])
-            && (1..=31).contains(&parts[2])
-            && parts[3] >= 1;
+        let plausible =
+            parts[0] >= 1000 && (1..=12).contains(&parts[1]) && (1..=31).contains(&parts[2]) && parts[3] >= 1;
         plausible.then_some(Self(parts))
     }
 }
@@ -79,8 +76,7 @@ impl Schema {
         let version = Version::parse(version_text);
         let code = fenced(&node.body, &["js", "javascript"]).join("\n");
         let payload = match fenced(&node.body, &["json"]).first() {
-            Some(json) => serde_json::from_str(json)
-                .map_err(|error| format!("the payload is not JSON: {error}")),
+            Some(json) => serde_json::from_str(json).map_err(|error| format!("the payload is not JSON: {error}")),
             None => Err("no payload: the body needs a fenced json block".to_owned()),
         };
         let definition = payload.and_then(|payload: serde_json::Value| {
@@ -88,13 +84,10 @@ impl Schema {
             definition(node.text("kind").unwrap_or_default(), &payload, &code)
         });
         match (version, definition) {
-            (Some(version), Ok(definition)) => {
-                Ok(Self { id: node.id().to_owned(), version, definition, code })
-            }
+            (Some(version), Ok(definition)) => Ok(Self { id: node.id().to_owned(), version, definition, code }),
             (version, definition) => {
-                let bad_version = version
-                    .is_none()
-                    .then(|| format!("schema_version '{version_text}' is not YYYY.MM.DD.N"));
+                let bad_version =
+                    version.is_none().then(|| format!("schema_version '{version_text}' is not YYYY.MM.DD.N"));
                 Err(bad_version.into_iter().chain(definition.err()).collect())
             }
         }
@@ -117,16 +110,9 @@ fn definition(kind: &str, payload: &serde_json::Value, code: &str) -> Result<Def
         governs: Governs,
     }
     let needs_export = |name: &str| {
-        let words = || {
-            code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-        };
-        let exported =
-            words().tuple_windows().any(|(first, _, third)| first == "export" && third == name);
-        if exported {
-            Ok(())
-        } else {
-            Err(format!("a {kind} needs a fenced js block that exports `{name}`"))
-        }
+        let words = || code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        let exported = words().tuple_windows().any(|(first, _, third)| first == "export" && third == name);
+        if exported { Ok(()) } else { Err(format!("a {kind} needs a fenced js block that exports `{name}`")) }
     };
     match kind {
         "node-schema" => match typed::<NodeType>(payload)? {
@@ -134,22 +120,16 @@ fn definition(kind: &str, payload: &serde_json::Value, code: &str) -> Result<Def
             kind => Ok(Definition::Node(NodeType { name: kind.name.to_lowercase(), ..kind })),
         },
         "edge-schema" => match typed::<EdgeType>(payload)? {
-            kind if !(0.0..=1.0).contains(&kind.weight) => {
-                Err("an edge's weight lies between 0 and 1".into())
-            }
+            kind if !(0.0..=1.0).contains(&kind.weight) => Err("an edge's weight lies between 0 and 1".into()),
             kind => Ok(Definition::Edge(EdgeType { name: kind.name.to_lowercase(), ..kind })),
         },
         "register" => typed(payload).map(|Register { register, classes }| Definition::Register {
             name: register,
             classes: classes.into_iter().map(|class| class.id).collect(),
         }),
-        "policy" => needs_export("gate")
-            .and(typed(payload))
-            .map(|Policy { governs }| Definition::Policy(governs)),
+        "policy" => needs_export("gate").and(typed(payload)).map(|Policy { governs }| Definition::Policy(governs)),
         "queue-policy" => needs_export("rank").map(|()| Definition::QueuePolicy),
-        _ => Err(format!(
-            "kind '{kind}' is not node-schema, edge-schema, register, policy or queue-policy"
-        )),
+        _ => Err(format!("kind '{kind}' is not node-schema, edge-schema, register, policy or queue-policy")),
     }
 }
 
@@ -164,9 +144,7 @@ fn check_upgrades(payload: &serde_json::Value, version: Option<Version>) -> Resu
     for Upgrade { from, to } in typed::<Vec<Upgrade>>(upgrades)? {
         let (start, end) = (Version::parse(&from), Version::parse(&to));
         if start.is_none() || start >= end || start < reached {
-            return Err(format!(
-                "the upgrade from '{from}' to '{to}' does not go forward in order"
-            ));
+            return Err(format!("the upgrade from '{from}' to '{to}' does not go forward in order"));
         }
         reached = end;
     }

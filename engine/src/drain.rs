@@ -1,0 +1,157 @@
+//! Doing all that is pending. What is pending is derived from the journal and the files, so a crash loses none of it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use itertools::Itertools;
+use spor_journal::{FileLock, Snapshot};
+use spor_projections::Graph;
+use spor_projections::event::{Fact, FilesCommitted, Via};
+use spor_projections::git::{Authorship, Repository};
+
+use crate::history::describe;
+use crate::text::counted;
+use crate::writer::Writer;
+use crate::{Check, Engine, Result};
+
+/// How long a drain run by hand waits for one that is already running.
+const PATIENCE: Duration = Duration::from_secs(3600);
+const CHANGES_NAMED_IN_A_COMMIT: usize = 50;
+const COMMITS_BETWEEN_PACKING: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caller {
+    /// Waits its turn, and retries what has failed.
+    Person,
+    /// Leaves the work to a drain that is already running.
+    Background,
+}
+
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Drained {
+    pub commits: Vec<String>,
+    /// Work that is still pending, and why.
+    pub waiting: BTreeSet<String>,
+    pub failures: Vec<String>,
+}
+
+impl Engine {
+    pub fn drain(&self, caller: Caller) -> Result<Drained> {
+        let mut drained = Drained::default();
+        if self.home.exists() {
+            self.drain_files(caller, &mut drained)?;
+        }
+        self.take_left_work();
+        Ok(drained)
+    }
+
+    /// Moves what hooks have left into the journal.
+    pub fn take_inbox(&self) -> Result<()> {
+        if self.home.store.inbox().depth(1)? == 0 {
+            return Ok(());
+        }
+        self.mending_views(|| Writer::open(self, Check::Nodes(&[])).map(drop))
+    }
+
+    /// The inbox, edits to files, and the git commit.
+    fn drain_files(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
+        while let Some(lock) = self.job_lock("drain", caller)? {
+            if self.has_input()? {
+                self.mending_views(|| Writer::open(self, Check::AllFiles).map(drop))?;
+            }
+            let tried_through = self.commit(drained)?;
+            drop(lock);
+            // A drain that started a moment ago found the lock taken, and left its work to us.
+            let changed = self.read(Check::AllFiles, |graph| Ok(graph.totals()?.last_change > tried_through))?;
+            if !changed && self.home.store.inbox().depth(1)? == 0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if a background drain finds another at this job.
+    pub(crate) fn job_lock(&self, job: &str, caller: Caller) -> Result<Option<FileLock>> {
+        match self.home.store.named_lock(job, if caller == Caller::Person { PATIENCE } else { Duration::ZERO }) {
+            Err(spor_journal::Error::Busy { .. }) if caller == Caller::Background => Ok(None),
+            lock => Ok(Some(lock?)),
+        }
+    }
+
+    /// Looks without the writers' lock, so that a drain with nothing to take in holds up no command.
+    fn has_input(&self) -> Result<bool> {
+        self.mending_views(|| {
+            let Some(views) = self.views_if_current(Check::Nodes(&[]))? else { return Ok(true) };
+            let survey = self.survey(&Graph::of(&views)?, Check::AllFiles)?;
+            Ok(self.home.store.inbox().depth(1)? > 0
+                || survey.is_some_and(|survey| survey.is_worth_storing() || survey.has_new_stamps()))
+        })
+    }
+
+    /// Commits what git lacks, and gives the position of the last change that it considered.
+    fn commit(&self, drained: &mut Drained) -> Result<u64> {
+        let outcome = self.read_log(Check::Nodes(&[]), |graph, log| {
+            let through = graph.totals()?.last_change;
+            Ok((through, self.commit_changes(graph, log)))
+        })?;
+        let Some((through, committed)) = outcome else { return Ok(0) };
+        match committed {
+            Ok(Committed::NothingToDo) => {}
+            Ok(Committed::Waiting(reason)) => drop(drained.waiting.insert(reason)),
+            Ok(Committed::Done(commit)) => {
+                drained.commits.extend(commit.clone());
+                let made = self.write(Check::Nodes(&[]), Via::Upkeep, |batch| {
+                    batch.record(FilesCommitted { through, commit: commit.clone() })?;
+                    Ok(batch.graph()?.commits_made()?)
+                })?;
+                if commit.is_some() && made % COMMITS_BETWEEN_PACKING == 0 {
+                    drained
+                        .failures
+                        .extend(Repository::init(&self.home.folder)?.pack().err().map(|error| error.to_string()));
+                }
+            }
+            Err(error) => drained.failures.push(format!("could not commit: {error}")),
+        }
+        Ok(through)
+    }
+
+    fn commit_changes(&self, graph: &Graph<'_>, log: &Snapshot) -> Result<Committed> {
+        if !self.home.may_commit {
+            return Ok(Committed::NothingToDo);
+        }
+        if let Some(operation) = self.home.git_operation() {
+            return Ok(Committed::Waiting(format!("a git {operation} is in progress in {}", self.home.dir.display())));
+        }
+        let repository = Repository::init(&self.home.folder)?;
+        if !graph.has_uncommitted_changes()? && repository.head().is_some() {
+            return Ok(Committed::NothingToDo);
+        }
+        let (mut lines, mut authors) = (Vec::new(), BTreeSet::new());
+        for event in log.range(graph.committed_through()? + 1..=graph.totals()?.last_change)? {
+            let event = event?;
+            if let Some(fact) = Fact::of(&event).filter(|fact| fact.node().is_some() && fact.git_origin().is_none()) {
+                lines.push(describe(&fact));
+                authors.insert(event.envelope.actor);
+            }
+        }
+        let message = match &lines[..] {
+            [] => "Start the graph\n".to_owned(),
+            [only] => format!("{only}\n"),
+            all => format!(
+                "{}\n\n{}\n",
+                counted(all.len(), "change"),
+                all.iter().take(CHANGES_NAMED_IN_A_COMMIT).join("\n")
+            ),
+        };
+        let author = authors.iter().exactly_one().map_or(self.actor(), String::as_str);
+        let by = Authorship { author, committer: self.actor(), time: self.clock.now(), message: &message };
+        Ok(Committed::Done(repository.commit(graph, &self.home.store, &by)?))
+    }
+}
+
+enum Committed {
+    NothingToDo,
+    Waiting(String),
+    /// With the new commit, unless git had every change already.
+    Done(Option<String>),
+}

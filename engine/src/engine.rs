@@ -1,0 +1,177 @@
+//! The two ways in: [`Engine::read`] and [`Engine::write`].
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashSet;
+use std::time::Duration;
+
+use spor_journal::Snapshot;
+use spor_projections::event::Via;
+use spor_projections::markdown::{Problem, Survey};
+use spor_projections::{Graph, Tables, Views, ViewsWriter, git, guarded};
+
+use crate::ports::{Clock, Reporter, Scripts};
+use crate::write::Batch;
+use crate::writer::Writer;
+use crate::{Home, Result};
+
+/// How long a writer waits for another. Taking in 100,000 files fits in it.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
+
+/// Which files a command looks at, for edits made behind the journal's back, before it trusts the views.
+#[derive(Clone, Copy, Debug)]
+pub enum Check<'a> {
+    /// For a command that lists or ranks.
+    AllFiles,
+    /// For a command about these nodes.
+    Nodes(&'a [&'a str]),
+}
+
+pub struct Engine {
+    pub home: Home,
+    pub clock: Clock,
+    pub scripts: Box<dyn Scripts>,
+    pub reporter: Box<dyn Reporter>,
+    actor: OnceCell<String>,
+    left_work: Cell<bool>,
+    reported: RefCell<HashSet<String>>,
+}
+
+impl Engine {
+    pub fn new(home: Home, clock: Clock, scripts: Box<dyn Scripts>, reporter: Box<dyn Reporter>) -> Self {
+        Self {
+            home,
+            clock,
+            scripts,
+            reporter,
+            actor: OnceCell::new(),
+            left_work: Cell::new(false),
+            reported: RefCell::default(),
+        }
+    }
+
+    /// Who is writing, as `Name <email>`.
+    pub fn actor(&self) -> &str {
+        self.actor.get_or_init(|| git::identity(&self.home.folder))
+    }
+
+    /// Whether anything done so far has left work for a drain. Asking resets it.
+    pub fn take_left_work(&self) -> bool {
+        self.left_work.take()
+    }
+
+    pub(crate) fn leave_work(&self) {
+        self.left_work.set(true);
+    }
+
+    /// Runs `query` on current views. It may run twice, if the views turn out to be damaged.
+    pub fn read<T>(&self, check: Check<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
+        self.mending_views(|| query(&Graph::of(&*self.current_views(check)?)?))
+    }
+
+    /// Like [`Self::read`], with the journal as well. `None` if nothing was ever written.
+    pub fn read_log<T>(
+        &self,
+        check: Check<'_>,
+        query: impl Fn(&Graph<'_>, &Snapshot) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.read(check, |graph| Snapshot::open(&self.home.store, PATIENCE)?.map(|log| query(graph, &log)).transpose())
+    }
+
+    /// Runs one command: `decide` fills a batch, which is checked and appended whole or not at all.
+    /// When this returns, the events are durable, the views are current and the files are written.
+    pub fn write<T>(&self, check: Check<'_>, via: Via, decide: impl Fn(&mut Batch<'_>) -> Result<T>) -> Result<T> {
+        let decide_on = |tables: &Tables| {
+            let mut batch = Batch::new(self, tables, via);
+            let outcome = decide(&mut batch)?;
+            batch.into_checked_drafts().map(|drafts| (outcome, drafts))
+        };
+        // A refusal must not leave a new, empty home behind.
+        if !self.home.exists() {
+            decide_on(&Tables::in_memory())?;
+        }
+        let (mut writer, outcome, drafts) = self.mending_views(|| {
+            let writer = Writer::open(self, check)?;
+            let (outcome, drafts) = decide_on(&writer.views)?;
+            Ok((writer, outcome, drafts))
+        })?;
+        let events = writer.append(drafts)?;
+        match guarded(move || writer.project(&events)) {
+            // The events are in the log, so they must not be decided again: a fresh writer projects them.
+            Err(error) if error.is_damaged_views() => self.rebuild()?,
+            projected => projected?,
+        }
+        Ok(outcome)
+    }
+
+    /// Throws the views away and replays the journal.
+    pub fn rebuild(&self) -> Result<()> {
+        ViewsWriter::discard(&self.home.store.lock(PATIENCE)?)?;
+        guarded(|| Writer::open(self, Check::AllFiles).map(drop))
+    }
+
+    pub(crate) fn mending_views<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        match guarded(&work) {
+            Err(error) if error.is_damaged_views() => self.rebuild().and_then(|()| guarded(&work)),
+            outcome => outcome,
+        }
+    }
+
+    fn current_views(&self, check: Check<'_>) -> Result<Views> {
+        if !self.home.exists() {
+            return Ok(Views::in_memory(Tables::in_memory()));
+        }
+        if let Some(views) = self.views_if_current(check)? {
+            return Ok(views);
+        }
+        // Opened while the writer still holds the lock, so that nobody can discard them first.
+        let _writer = Writer::open(self, check)?;
+        Views::open(&self.home.store, PATIENCE)?
+            .ok_or_else(|| spor_projections::Error::ViewsDamaged("missing".into()).into())
+    }
+
+    pub(crate) fn views_if_current(&self, check: Check<'_>) -> Result<Option<Views>> {
+        let store = &self.home.store;
+        // Whatever is wrong with the journal, it takes a writer to deal with it.
+        let Ok(Some(head)) = Snapshot::open(store, PATIENCE).and_then(|log| log.map(|log| log.head()).transpose())
+        else {
+            return Ok(None);
+        };
+        let Some(views) = Views::open(store, PATIENCE)? else { return Ok(None) };
+        let graph = Graph::of(&views)?;
+        if views.progress()?.cursor != head || !graph.unwritten_files()?.is_empty() {
+            return Ok(None);
+        }
+        let survey = self.survey(&graph, check)?;
+        drop(graph);
+        Ok(survey.is_none_or(|survey| !survey.is_worth_storing()).then_some(views))
+    }
+
+    /// Looks at the files, unless `check` finds no cause to or git is half way through changing them.
+    pub(crate) fn survey(&self, graph: &Graph<'_>, check: Check<'_>) -> Result<Option<Survey>> {
+        let folder = &self.home.folder;
+        if let Check::Nodes(ids) = check {
+            let mut unchanged = folder.listing_is_unchanged(graph.tables())?;
+            for id in ids {
+                if let Some(head) = graph.head(id)? {
+                    unchanged &= folder.file_is_unchanged(graph, &head.trail.file)?;
+                } else {
+                    // Its file may be a broken one that has been mended in place.
+                    unchanged &= !crate::write::is_id(id) || folder.file_is_unchanged(graph, &format!("{id}.md"))?;
+                }
+            }
+            if unchanged {
+                return Ok(None);
+            }
+        }
+        if self.home.git_operation().is_some() && graph.totals()?.last_change > 0 {
+            return Ok(None);
+        }
+        let survey = folder.survey(graph, jiff::Timestamp::now().as_nanosecond() as i64)?;
+        for Problem { file, error } in &survey.problems {
+            if self.reported.borrow_mut().insert(file.clone()) {
+                self.reporter.warn(&format!("skipped {}: {error}", folder.path().join(file).display()));
+            }
+        }
+        Ok(Some(survey))
+    }
+}

@@ -1,0 +1,54 @@
+use spor_projections::node::{DateError, ParseError};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Bad input: one line that names the cause and the way out. Nothing was changed.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Storage(#[from] spor_projections::Error),
+}
+
+impl Error {
+    pub(crate) fn is_damaged_views(&self) -> bool {
+        matches!(self, Self::Storage(spor_projections::Error::ViewsDamaged(_)))
+    }
+
+    pub(crate) fn is_damaged_journal(&self) -> bool {
+        matches!(self, Self::Storage(spor_projections::Error::Journal(spor_journal::Error::Damaged(_))))
+    }
+}
+
+impl From<spor_journal::Error> for Error {
+    fn from(error: spor_journal::Error) -> Self {
+        Self::Storage(error.into())
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Storage(error.into())
+    }
+}
+
+impl From<DateError> for Error {
+    fn from(error: DateError) -> Self {
+        Self::Refused(error.to_string())
+    }
+}
+
+impl From<ParseError> for Error {
+    fn from(error: ParseError) -> Self {
+        Self::Refused(format!("not a usable node: {error}"))
+    }
+}
+
+/// Returns [`Error::Refused`] with a formatted message.
+#[macro_export]
+macro_rules! refuse {
+    ($($message:tt)+) => {
+        return Err($crate::Error::Refused(format!($($message)+)).into())
+    };
+}

@@ -1,0 +1,76 @@
+//! Where a graph lives.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use spor_journal::Store;
+use spor_projections::git;
+use spor_projections::markdown::Folder;
+
+use crate::ports::iso;
+use crate::redact::redact;
+
+const LOG_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub dir: PathBuf,
+    pub store: Store,
+    pub folder: Folder,
+    /// False for a graph inside a code repo, whose commits are its owners' to make.
+    pub may_commit: bool,
+}
+
+impl Home {
+    pub fn at(dir: &Path) -> Self {
+        Self {
+            dir: dir.to_owned(),
+            store: Store::at(dir.join("store")),
+            folder: Folder::at(dir.join("nodes")),
+            may_commit: true,
+        }
+    }
+
+    /// Whether there is a journal, or markdown to make one from.
+    pub fn exists(&self) -> bool {
+        self.store.exists() || self.folder.names().map_or(true, |names| !names.is_empty())
+    }
+
+    pub fn git_operation(&self) -> Option<&'static str> {
+        git::operation_in_progress(&self.folder, &self.store)
+    }
+
+    /// Where hooks and background drains, which have no terminal, say what went wrong.
+    pub fn error_log(&self) -> PathBuf {
+        self.store.dir().join("errors.log")
+    }
+
+    /// Best effort: there is nowhere left to report a failure to log.
+    pub fn log_error(&self, now: i64, source: &str, message: &str) {
+        let path = self.error_log();
+        if path.metadata().is_ok_and(|log| log.len() > LOG_BYTES) {
+            let _ = std::fs::rename(&path, path.with_extension("log.old"));
+        }
+        let line = format!("{} {source}: {}\n", iso(now), crate::text::one_line(&redact(message), 500));
+        let _ = std::fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)
+            .and_then(|mut log| log.write_all(line.as_bytes()));
+    }
+}
+
+/// Clears out a folder of disposable files. It need not exist.
+pub fn remove_files_older_than(folder: &Path, age: std::time::Duration) -> std::io::Result<()> {
+    for entry in std::fs::read_dir(folder).into_iter().flatten() {
+        let entry = entry?;
+        if entry
+            .metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
+        {
+            fs_err::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}

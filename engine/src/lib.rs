@@ -1,0 +1,30 @@
+//! Spor's use cases. The command line and the hooks are thin doors onto these calls.
+//!
+//! An [`Engine`] works on one [`Home`]. [`Engine::read`] runs a query on views that are current with
+//! both the journal and the files. [`Engine::write`] runs a command on a [`write::Batch`], checks it,
+//! appends it and projects it. [`Engine::drain`] does what was left for later, and [`brief`] writes
+//! what an agent is told.
+//!
+//! The engine knows no terminal, host payload or config file. What it needs of the world is in [`ports`].
+
+pub mod brief;
+mod drain;
+mod engine;
+mod error;
+pub mod history;
+mod home;
+pub mod lookup;
+pub mod moment;
+pub mod ports;
+pub mod redact;
+mod take_in;
+pub mod text;
+mod upkeep;
+pub mod write;
+mod writer;
+
+pub use drain::{Caller, Drained};
+pub use engine::{Check, Engine};
+pub use error::{Error, Result};
+pub use home::{Home, remove_files_older_than};
+pub use upkeep::{Verified, read_folder};

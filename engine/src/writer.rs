@@ -1,0 +1,126 @@
+//! The holder of the writers' lock: it appends, and brings the views and the files along.
+
+use spor_journal::{Draft, Event, Journal, WriteLock, database};
+use spor_projections::event::{Fact, FilesLost};
+use spor_projections::{Graph, ViewsWriter};
+
+use crate::engine::PATIENCE;
+use crate::{Check, Engine, Result, take_in};
+
+pub(crate) struct Writer<'e> {
+    engine: &'e Engine,
+    pub views: ViewsWriter,
+    journal: Journal,
+    /// Last, so that it is released after both files are closed.
+    _lock: WriteLock,
+}
+
+impl<'e> Writer<'e> {
+    /// Takes the lock and finishes whatever was left undone: the inbox, the fold, edits to files, lagging files.
+    pub fn open(engine: &'e Engine, check: Check<'_>) -> Result<Self> {
+        let lock = engine.home.store.lock(PATIENCE)?;
+        let (journal, views) = match caught_up(engine, &lock) {
+            Err(error) if error.is_damaged_journal() => {
+                set_aside_journal(engine, &error.to_string())?;
+                caught_up(engine, &lock)?
+            }
+            opened => opened?,
+        };
+        let mut writer = Self { engine, views, journal, _lock: lock };
+        writer.views.remember_owner(engine.actor())?;
+        let opened = writer.take_in(check).and_then(|()| writer.project(&[]));
+        engine.reporter.progress_ended();
+        opened.map(|()| writer)
+    }
+
+    /// Makes `drafts` durable as one batch. Follow it with [`Self::project`].
+    pub fn append(&mut self, drafts: Vec<Draft>) -> Result<Vec<Event>> {
+        if drafts.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.journal.append(drafts, self.views.progress()?.cursor)?)
+    }
+
+    /// Folds `events`, writes the files that lag, and commits the views.
+    pub fn project(&mut self, events: &[Event]) -> Result<()> {
+        self.fold(events)?;
+        let written = self.engine.home.folder.write(&mut self.views);
+        if let Ok(Some(mark)) = &written {
+            self.mark(mark.clone().into())?;
+            self.engine.leave_work();
+        }
+        self.views.commit()?;
+        if let Err(error) = written {
+            self.engine
+                .reporter
+                .warn(&format!("the journal has the change, but its file could not be written yet: {error}"));
+        }
+        Ok(())
+    }
+
+    fn fold(&mut self, events: &[Event]) -> Result<()> {
+        Ok(self.views.fold_events(events, |done, total| self.engine.reporter.progress("indexing", done, total))?)
+    }
+
+    fn record(&mut self, drafts: Vec<Draft>) -> Result<()> {
+        let events = self.append(drafts)?;
+        self.fold(&events)
+    }
+
+    fn mark(&mut self, fact: Fact) -> Result<()> {
+        self.record(vec![fact.draft(self.engine.clock.now(), "", None)])
+    }
+
+    fn take_in(&mut self, mut check: Check<'_>) -> Result<()> {
+        let engine = self.engine;
+        if Graph::of(&self.views)?.totals()?.last_change == 0 {
+            check = Check::AllFiles;
+            match take_in::history(engine) {
+                Ok(history) => self.record(history)?,
+                Err(error) => engine.reporter.warn(&format!("taking in the files without their history: {error}")),
+            }
+        }
+        let graph = Graph::of(&self.views)?;
+        // A lagging file is about to be written over, so an edit to it has to be found first.
+        let check = if graph.unwritten_files()?.is_empty() { check } else { Check::AllFiles };
+        let Some(survey) = engine.survey(&graph, check)? else { return Ok(()) };
+        let edits = take_in::findings(engine, &graph, &survey.findings)?;
+        drop(graph);
+        if !edits.is_empty() {
+            engine.leave_work();
+        }
+        self.record(edits)?;
+        if survey.emptied {
+            self.mark(FilesLost {}.into())?;
+        }
+        survey.remember(&mut self.views);
+        Ok(())
+    }
+}
+
+fn caught_up(engine: &Engine, lock: &WriteLock) -> Result<(Journal, ViewsWriter)> {
+    let (journal, log) = database::guarded(|| {
+        let journal = Journal::open(lock)?;
+        journal.take_inbox()?;
+        let log = journal.snapshot()?;
+        Ok::<_, spor_journal::Error>((journal, log))
+    })?;
+    let mut views = ViewsWriter::open(lock, &log)?;
+    views.catch_up(&log, |done, total| engine.reporter.progress("replaying the journal", done, total))?;
+    Ok((journal, views))
+}
+
+/// The files and their git history then make a new journal, as for a home that never had one.
+fn set_aside_journal(engine: &Engine, damage: &str) -> Result<()> {
+    let path = engine.home.store.events_path();
+    let aside = path.with_extension(format!("damaged-{}.redb", jiff::Timestamp::now().as_millisecond()));
+    fs_err::rename(path, &aside)?;
+    let message = format!(
+        "the journal could not be read ({damage}) and is kept as {}. The nodes and their committed history are restored \
+         from the files and git. Not restored: changes between commits, session activity and pending model work",
+        aside.display()
+    );
+    engine.home.log_error(engine.clock.now(), "journal", &message);
+    engine.reporter.warn(&message);
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! Model calls. The prompt and the reply are not here: they are files that expire.
+
+use serde::{Deserialize, Serialize};
+
+/// Appended before the call is made, so that it counts toward caps and retries even if we die.
+/// Its cause is the event that asked for the work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CallStarted {
+    /// What the call is for: `distill-local`, `capture` or `nudge`.
+    pub source: String,
+    pub backend: String,
+    /// The model asked for, where the backend has the notion.
+    pub model: Option<String>,
+    pub session: Option<String>,
+    pub project: Option<String>,
+}
+
+/// Its cause is the call's start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallFinished {
+    /// The model that the backend says answered.
+    pub model: Option<String>,
+    pub usage: Option<Usage>,
+    /// `None` is unpriced, which is not zero.
+    pub cost_usd: Option<f64>,
+    pub latency_ms: u64,
+    /// Why the call gave no usable answer.
+    pub error: Option<String>,
+}
+
+/// Tokens. The four counts do not overlap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cache_read_input_tokens: u64,
+    pub cache_creation_input_tokens: u64,
+}
