@@ -34,8 +34,7 @@ pub fn run(call: &Call) -> Outcome {
 
     let json = context.with(|ctx| {
         let args = call.args.iter().map(|json| ctx.json_parse(json.as_str()));
-        let args =
-            args.collect::<Result<_, _>>().map_err(|e| caught(&ctx, e, ScriptError::Host))?;
+        let args = args.collect::<Result<_, _>>().map_err(|e| caught(&ctx, e, ScriptError::Host))?;
         deadline.set(Some(Deadline::start()));
         match call_export(&ctx, call, args) {
             // An oversized result is refused as such, however long it took to write out.
@@ -48,11 +47,7 @@ pub fn run(call: &Call) -> Outcome {
     json.map(|json| parse(&json)).transpose()
 }
 
-fn call_export<'js>(
-    ctx: &Ctx<'js>,
-    call: &Call,
-    args: Vec<Value<'js>>,
-) -> Result<Option<String>, ScriptError> {
+fn call_export<'js>(ctx: &Ctx<'js>, call: &Call, args: Vec<Value<'js>>) -> Result<Option<String>, ScriptError> {
     let thrown = |error| caught(ctx, error, ScriptError::Thrown);
     let (module, evaluation) = Module::declare(ctx.clone(), MODULE_NAME, call.code.as_str())
         .map_err(|error| caught(ctx, error, ScriptError::Syntax))?
@@ -64,8 +59,7 @@ fn call_export<'js>(
     if export.is_undefined() {
         return Ok(None);
     }
-    let function =
-        export.into_function().ok_or_else(|| ScriptError::NotAFunction(one_line(&call.export)))?;
+    let function = export.into_function().ok_or_else(|| ScriptError::NotAFunction(one_line(&call.export)))?;
     stringify(ctx, function.call((Rest(args),)).map_err(thrown)?).map(Some)
 }
 

@@ -37,12 +37,7 @@ impl Sandbox {
     ///
     /// The result is what `JSON.stringify` makes of it: `NaN` and the infinities become null,
     /// and so does returning nothing.
-    pub fn call(
-        &self,
-        code: &str,
-        export: &str,
-        args: &[Value],
-    ) -> Result<Option<Value>, ScriptError> {
+    pub fn call(&self, code: &str, export: &str, args: &[Value]) -> Result<Option<Value>, ScriptError> {
         self.call_within(PATIENCE_TICKS, code, export, args)
     }
 

@@ -116,11 +116,7 @@ impl Host {
     /// The host that really sent `payload`: Cursor and Copilot also run Claude Code's hook files.
     ///
     /// `env` looks up an environment variable.
-    pub fn real_caller(
-        declared: Host,
-        payload: &Payload,
-        env: impl Fn(&str) -> Option<String>,
-    ) -> Host {
+    pub fn real_caller(declared: Host, payload: &Payload, env: impl Fn(&str) -> Option<String>) -> Host {
         if declared != Host::ClaudeCode {
             return declared;
         }
@@ -129,8 +125,7 @@ impl Host {
         }
         // Claude Code started from Copilot's shell inherits the variable, but always names a
         // transcript of its own.
-        let fits_copilot =
-            payload.transcript.as_ref().is_none_or(|path| path.ends_with(COPILOT_TRANSCRIPT));
+        let fits_copilot = payload.transcript.as_ref().is_none_or(|path| path.ends_with(COPILOT_TRANSCRIPT));
         if fits_copilot && env("COPILOT_CLI").as_deref() == Some("1") {
             return Host::Copilot;
         }
@@ -141,12 +136,7 @@ impl Host {
     ///
     /// Copilot needs this, because its session-end payload names no file. `home` is the user's
     /// home folder, and `env` looks up an environment variable.
-    pub fn transcript_path(
-        self,
-        session: &str,
-        home: &Path,
-        env: impl Fn(&str) -> Option<String>,
-    ) -> Option<PathBuf> {
+    pub fn transcript_path(self, session: &str, home: &Path, env: impl Fn(&str) -> Option<String>) -> Option<PathBuf> {
         let is_one_folder_name = Path::new(session).file_name().is_some_and(|name| name == session);
         if self != Host::Copilot || !is_one_folder_name {
             return None;

@@ -7,8 +7,7 @@ use crate::FileEdit;
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "\n*** End Patch";
 /// A move reads as two files: the old name, then the new one with the added lines.
-const FILE_HEADERS: [&str; 4] =
-    ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+const FILE_HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 /// The files that `patch` names, as it spells them, each with the lines it gains.
 pub(crate) fn edits(patch: &str) -> Vec<FileEdit> {

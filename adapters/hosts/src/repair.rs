@@ -14,8 +14,7 @@ const ESCAPE_BYTES: usize = r"\u0000".len();
 pub(crate) fn repair(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = bytes.strip_prefix(BOM).unwrap_or(bytes);
     // Strict validation is several times faster than the lossy kind on valid text.
-    let mut text =
-        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    let mut text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
     let mut from = 0;
     while let Some(at) = next_lone_surrogate(&text, from) {
         from = at + ESCAPE_BYTES;
@@ -28,9 +27,7 @@ fn next_lone_surrogate(text: &str, mut from: usize) -> Option<usize> {
     loop {
         let at = from + memchr::memchr(b'\\', text.as_bytes().get(from..)?)?;
         from = match escaped_unit(text, at) {
-            Some(0xD800..=0xDBFF)
-                if matches!(escaped_unit(text, at + ESCAPE_BYTES), Some(0xDC00..=0xDFFF)) =>
-            {
+            Some(0xD800..=0xDBFF) if matches!(escaped_unit(text, at + ESCAPE_BYTES), Some(0xDC00..=0xDFFF)) => {
                 at + 2 * ESCAPE_BYTES
             }
             Some(0xD800..=0xDFFF) => return Some(at),

@@ -41,16 +41,15 @@ impl ToolUse {
         let cwd = cwd.unwrap_or(Path::new(""));
 
         match name.to_ascii_lowercase().as_str() {
-            "write" | "write_file" | "create" | "edit" | "multiedit" | "notebookedit"
-            | "replace" | "delete" => edits(named_file(arguments), cwd),
+            "write" | "write_file" | "create" | "edit" | "multiedit" | "notebookedit" | "replace" | "delete" => {
+                edits(named_file(arguments), cwd)
+            }
             "apply_patch" => {
                 let text = first_text(arguments, PATCH_KEYS);
                 let files = patch::edits(text.as_deref().or(bare.as_deref()).unwrap_or_default());
                 edits(if files.is_empty() { named_file(arguments) } else { files }, cwd)
             }
-            "bash" | "shell" | "powershell" | "run_shell_command" | "exec_command" => {
-                shell(arguments, cwd)
-            }
+            "bash" | "shell" | "powershell" | "run_shell_command" | "exec_command" => shell(arguments, cwd),
             _ => ToolUse::Other,
         }
     }

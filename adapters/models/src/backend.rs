@@ -40,12 +40,8 @@ impl Backend {
     pub fn is_available(&self) -> bool {
         match self {
             Backend::Command(script) => !script.trim().is_empty(),
-            Backend::Host { host, program, .. } => {
-                command::locate(*host, program.as_deref()).is_ok()
-            }
-            Backend::Anthropic { url, .. } | Backend::OpenAi { url, .. } => {
-                http::parse_url(url).is_ok()
-            }
+            Backend::Host { host, program, .. } => command::locate(*host, program.as_deref()).is_ok(),
+            Backend::Anthropic { url, .. } | Backend::OpenAi { url, .. } => http::parse_url(url).is_ok(),
         }
     }
 
@@ -62,9 +58,7 @@ impl Backend {
             Backend::Anthropic { url, key, model } => {
                 http::ask(&anthropic::API, url, Some(key), model, prompt, timeout)
             }
-            Backend::OpenAi { url, key, model } => {
-                http::ask(&openai::API, url, key.as_deref(), model, prompt, timeout)
-            }
+            Backend::OpenAi { url, key, model } => http::ask(&openai::API, url, key.as_deref(), model, prompt, timeout),
         };
         let mut reply = result.map_err(|mut failure| {
             failure.model = failure.model.or_else(|| self.model().map(Box::from));

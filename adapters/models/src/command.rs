@@ -15,19 +15,13 @@ use crate::{Failure, Reply};
 /// How a shell says that a program is not executable, or not there.
 const CANNOT_RUN: [i32; 2] = [126, 127];
 
-pub(crate) fn ask_script(
-    script: &str,
-    prompt: &str,
-    cwd: &Path,
-    timeout: Duration,
-) -> Result<Reply, Failure> {
+pub(crate) fn ask_script(script: &str, prompt: &str, cwd: &Path, timeout: Duration) -> Result<Reply, Failure> {
     // A session's worktree is often removed before the session is distilled.
     let stand_in = (!cwd.is_dir()).then(empty_folder).transpose()?;
     let mut command = Command::new(SHELL);
     command.args(["-c", script]).current_dir(stand_in.as_ref().map_or(cwd, TempDir::path));
     let finished = process::run(command, prompt, timeout)?;
-    let reply =
-        Reply { text: String::from_utf8_lossy(&finished.stdout).into_owned(), ..Reply::default() };
+    let reply = Reply { text: String::from_utf8_lossy(&finished.stdout).into_owned(), ..Reply::default() };
     if finished.status.success() {
         return Ok(reply);
     }
@@ -37,9 +31,8 @@ pub(crate) fn ask_script(
 
 pub(crate) fn locate(host: Host, program: Option<&Path>) -> Result<PathBuf, Failure> {
     let program = program.unwrap_or(Path::new(host.headless().program));
-    which::which(program).map_err(|_| {
-        Failure::permanent(format!("cannot find `{}` to run {}", program.display(), host.title()))
-    })
+    which::which(program)
+        .map_err(|_| Failure::permanent(format!("cannot find `{}` to run {}", program.display(), host.title())))
 }
 
 pub(crate) fn ask_host(
@@ -58,8 +51,7 @@ pub(crate) fn ask_host(
     let finished = process::run(command, prompt, timeout)?;
 
     let figures = recipe.usage_file.and_then(|name| std::fs::read(folder.path().join(name)).ok());
-    let Outcome { text, error, model, usage, cost_usd } =
-        recipe.parse(&finished.stdout, figures.as_deref());
+    let Outcome { text, error, model, usage, cost_usd } = recipe.parse(&finished.stdout, figures.as_deref());
     let reply = Reply { text, model, usage, cost_usd };
     match (finished.status.success(), error) {
         (true, None) => Ok(reply),

@@ -34,8 +34,7 @@ impl Checkout {
             return None;
         }
         // A submodule's `.git` is a pointer too, but only a linked worktree has a `commondir`.
-        let shared =
-            read(&git_dir.join("commondir")).map(|to| files::real(&git_dir.join(to.trim())));
+        let shared = read(&git_dir.join("commondir")).map(|to| files::real(&git_dir.join(to.trim())));
         let main = shared.as_deref().and_then(main_checkout_of).unwrap_or_else(|| top.to_owned());
         let common_dir = shared.unwrap_or_else(|| git_dir.clone());
         Some(Self { top: top.to_owned(), main, git_dir, common_dir })

@@ -27,9 +27,7 @@ pub(crate) fn read_text(file: &Path) -> Result<Option<String>> {
         Ok(_) => decode(&fs::read(file).map_err(Error::io(file))?)
             .map(Some)
             .ok_or_else(|| Error::malformed(file, "not UTF-8 text")),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
         Err(error) => Err(Error::io(file)(error)),
     }
 }
@@ -70,10 +68,7 @@ pub(crate) fn replace(file: &Path, text: &str, readers: Readers) -> Result<()> {
 /// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
 fn follow_links(file: &Path) -> PathBuf {
     let next = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(file.to_owned()), next)
-        .take(MOST_SYMLINK_HOPS)
-        .last()
-        .unwrap_or_default()
+    std::iter::successors(Some(file.to_owned()), next).take(MOST_SYMLINK_HOPS).last().unwrap_or_default()
 }
 
 /// Creates a folder and keeps our other writers out of it until the result is dropped.
@@ -100,8 +95,7 @@ pub(crate) fn folder_of(file: &Path) -> &Path {
 
 /// The path with symlinks resolved if it exists, else merely absolute.
 pub(crate) fn real(path: &Path) -> PathBuf {
-    fs::canonicalize(path)
-        .unwrap_or_else(|_| tidy(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned())))
+    fs::canonicalize(path).unwrap_or_else(|_| tidy(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned())))
 }
 
 /// Folds `.` and `..` away without asking the disk.

@@ -19,12 +19,7 @@ pub enum Activation {
 }
 
 impl Activation {
-    pub(crate) fn decide(
-        config: &Config,
-        cascade: &Cascade,
-        has_marker: bool,
-        problems: &[Problem],
-    ) -> Self {
+    pub(crate) fn decide(config: &Config, cascade: &Cascade, has_marker: bool, problems: &[Problem]) -> Self {
         if problems.iter().any(|problem| problem.fatal) {
             Self::Broken
         } else if config.mode == Mode::Off || config.enabled == Some(false) {

@@ -30,12 +30,8 @@ impl Problem {
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         match error {
-            Error::Io { file, cause } => {
-                Self::fatal(Some(&file), format!("cannot be read: {cause}"))
-            }
-            Error::Malformed { file, cause } => {
-                Self::fatal(Some(&file), format!("{cause}; mend or remove the file"))
-            }
+            Error::Io { file, cause } => Self::fatal(Some(&file), format!("cannot be read: {cause}")),
+            Error::Malformed { file, cause } => Self::fatal(Some(&file), format!("{cause}; mend or remove the file")),
             other => Self::fatal(None, other.to_string()),
         }
     }
@@ -53,10 +49,7 @@ impl fmt::Display for Problem {
 impl std::error::Error for Problem {}
 
 /// The candidate that `typed` is most likely a slip for, if any is close.
-pub(crate) fn nearest<'a>(
-    typed: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let likeness = |candidate: &str| {
         let whole = candidate.to_lowercase();

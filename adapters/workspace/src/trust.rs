@@ -58,8 +58,7 @@ impl Workspace {
     /// Approves the guarded values of each `.spor.json` that applies here, exactly as they were
     /// read, and returns them. They take effect at the next [`Workspace::resolve`].
     pub fn trust(&self) -> Result<Vec<Approval>> {
-        let asking: Vec<_> =
-            self.cascade.repo_files().filter(|file| !file.guarded.is_empty()).collect();
+        let asking: Vec<_> = self.cascade.repo_files().filter(|file| !file.guarded.is_empty()).collect();
         if asking.is_empty() {
             return Ok(Vec::new());
         }
@@ -70,8 +69,7 @@ impl Workspace {
                 }
             }
         })?;
-        let approval =
-            |file: &RepoFile| Approval { file: file.path.clone(), values: file.guarded.clone() };
+        let approval = |file: &RepoFile| Approval { file: file.path.clone(), values: file.guarded.clone() };
         Ok(asking.into_iter().map(approval).collect())
     }
 

@@ -55,20 +55,14 @@ impl Workspace {
         let personal_home = personal_home(&cwd, env, &mut problems);
         let folders = folders_to_search(&cwd, checkout.as_ref());
         let markers = read_markers(&folders, &mut problems);
-        let places = Places {
-            cwd: &cwd,
-            folders: &folders,
-            checkout: checkout.as_ref(),
-            personal_home: &personal_home,
-        };
+        let places =
+            Places { cwd: &cwd, folders: &folders, checkout: checkout.as_ref(), personal_home: &personal_home };
         let cascade = Cascade::read(&places, env, &mut problems);
         let config = cascade.config();
         let pinned_time = pinned_time(env, &mut problems);
 
-        let binding = markers
-            .iter()
-            .find_map(|marker| Some((marker, marker.graph.as_ref()?)))
-            .filter(|_| !config.is_remote());
+        let binding =
+            markers.iter().find_map(|marker| Some((marker, marker.graph.as_ref()?))).filter(|_| !config.is_remote());
         let (graph_home, nodes_dir) = match binding {
             // The marker beats `nodes` as well, or personal nodes would enter a shared graph.
             Some((marker, graph)) => (env.locate(graph, &places.in_main(&marker.folder)), None),

@@ -77,8 +77,7 @@ impl Headless {
 }
 
 /// Replaces Claude Code's own system prompt, which is long and is paid for on every call.
-const SYSTEM_PROMPT: &str =
-    "Follow the instructions in the message. Reply in the form it asks for.";
+const SYSTEM_PROMPT: &str = "Follow the instructions in the message. Reply in the form it asks for.";
 const COPILOT_USAGE_FILE: &str = "usage.json";
 
 impl Host {
@@ -144,12 +143,7 @@ impl Host {
                 default_model: None,
                 env: &[],
                 usage_file: Some(COPILOT_USAGE_FILE),
-                options: &[
-                    "-s",
-                    "--available-tools=none",
-                    "--usage-output-file",
-                    COPILOT_USAGE_FILE,
-                ],
+                options: &["-s", "--available-tools=none", "--usage-output-file", COPILOT_USAGE_FILE],
                 operands: &[],
                 read: outputs::copilot,
             },

@@ -15,8 +15,7 @@ pub(super) fn result_object(stdout: &str) -> Outcome {
     let Some(object) = object else { return unrecognised(stdout) };
     let [result, is_error, subtype, cost, usage, models] =
         object.fields(["result", "is_error", "subtype", "total_cost_usd", "usage", "modelUsage"]);
-    let names =
-        ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+    let names = ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
     let mut outcome = Outcome {
         model: by_model(models, |figures| usage_in(figures, CAMEL_CASE_USAGE)).model,
         usage: usage_in(usage, names).or_else(|| usage_in(usage, CAMEL_CASE_USAGE)),
@@ -40,20 +39,12 @@ pub(super) fn codex(stdout: &str) -> Outcome {
             }
         }
         "turn.completed" => {
-            let names = [
-                "input_tokens",
-                "output_tokens",
-                "cached_input_tokens",
-                "cache_write_input_tokens",
-            ];
-            outcome.usage =
-                usage_in(event.get("usage"), names).map(Usage::with_cache_taken_from_input);
+            let names = ["input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens"];
+            outcome.usage = usage_in(event.get("usage"), names).map(Usage::with_cache_taken_from_input);
             // Codex reports each reconnection as an error, then carries on.
             outcome.error = None;
         }
-        "turn.failed" | "error" => {
-            outcome.error = Some(error_message(event.get("error").or(event)))
-        }
+        "turn.failed" | "error" => outcome.error = Some(error_message(event.get("error").or(event))),
         _ => {}
     })
 }
@@ -97,8 +88,7 @@ pub(super) fn opencode(stdout: &str) -> Outcome {
         }
         "step_finish" => {
             let [tokens, cost, reason] = event.get("part").fields(["tokens", "cost", "reason"]);
-            let [input, output, reasoning, cache] =
-                tokens.fields(["input", "output", "reasoning", "cache"]);
+            let [input, output, reasoning, cache] = tokens.fields(["input", "output", "reasoning", "cache"]);
             if tokens.is_object() {
                 outcome.usage = Some(outcome.usage.unwrap_or_default().plus(Usage {
                     input: input.count(),
@@ -120,8 +110,7 @@ pub(super) fn opencode(stdout: &str) -> Outcome {
     })
 }
 
-const CAMEL_CASE_USAGE: [&str; 4] =
-    ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
+const CAMEL_CASE_USAGE: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
 
 /// `names` are the host's words for input, output, cache read and cache creation.
 fn usage_in(object: Json, names: [&str; 4]) -> Option<Usage> {

@@ -12,23 +12,22 @@ pub(super) struct Message {
 
 /// The message in `row`, if it holds conversation text; an error if it is not a JSON object.
 pub(super) fn message(row: Json) -> serde_json::Result<Option<Message>> {
-    let [kind, role, id, content, message, payload, data, info, parts, not_said @ ..] = row
-        .try_fields([
-            "type",
-            "role",
-            "id",
-            "content",
-            "message",
-            "payload",
-            "data",
-            "info",
-            "parts",
-            // Claude Code's marks on rows that are not the user's conversation with the agent.
-            "isMeta",
-            "isSidechain",
-            "isCompactSummary",
-            "isApiErrorMessage",
-        ])?;
+    let [kind, role, id, content, message, payload, data, info, parts, not_said @ ..] = row.try_fields([
+        "type",
+        "role",
+        "id",
+        "content",
+        "message",
+        "payload",
+        "data",
+        "info",
+        "parts",
+        // Claude Code's marks on rows that are not the user's conversation with the agent.
+        "isMeta",
+        "isSidechain",
+        "isCompactSummary",
+        "isApiErrorMessage",
+    ])?;
     if not_said.into_iter().any(Json::is_true) {
         return Ok(None);
     }
@@ -40,9 +39,7 @@ pub(super) fn message(row: Json) -> serde_json::Result<Option<Message>> {
         "user.message" => turn("user", data.get("content")),
         "assistant.message" => turn("assistant", data.get("content")),
         // Claude Code
-        speaker @ ("user" | "assistant") if message.is_present() => {
-            turn(speaker, message.get("content").or(message))
-        }
+        speaker @ ("user" | "assistant") if message.is_present() => turn(speaker, message.get("content").or(message)),
         // Gemini
         speaker @ ("user" | "gemini" | "assistant") => {
             revisable_id = id.text();
@@ -101,8 +98,7 @@ fn turn(speaker: &str, content: Json) -> Option<Turn> {
 }
 
 fn spoken_text(block: Json) -> Option<String> {
-    let [kind, text, not_said @ ..] =
-        block.fields(["type", "text", "synthetic", "ignored", "thought"]);
+    let [kind, text, not_said @ ..] = block.fields(["type", "text", "synthetic", "ignored", "thought"]);
     let is_text = matches!(kind.keyword(), "" | "text" | "Text");
     (is_text && !not_said.into_iter().any(Json::is_true)).then(|| text.or(block).text())?
 }

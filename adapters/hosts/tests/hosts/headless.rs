@@ -51,8 +51,7 @@ fn figures_mean_the_same_on_every_host() {
         (Host::OpenCode, None, USAGE, None),
     ] {
         let model = model.map(str::to_owned);
-        let expected =
-            Outcome { text: "ok".into(), error: None, model, usage: Some(usage), cost_usd };
+        let expected = Outcome { text: "ok".into(), error: None, model, usage: Some(usage), cost_usd };
         assert_eq!(parse(host, &success(host, "ok")), expected, "{host}");
     }
 }

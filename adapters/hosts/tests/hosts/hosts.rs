@@ -25,8 +25,7 @@ fn names_parse_back() {
 #[test]
 fn each_host_is_answered_in_its_own_dialect() {
     let text = "<spor-context>\nhi\n</spor-context>";
-    let nested =
-        |name| json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}});
+    let nested = |name| json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}});
     for (host, event, expected) in [
         (Host::ClaudeCode, HookEvent::Prompt, nested("UserPromptSubmit")),
         (Host::Codex, HookEvent::SessionStart, nested("SessionStart")),

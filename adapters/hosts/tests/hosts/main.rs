@@ -7,10 +7,5 @@ mod transcripts;
 use proptest::test_runner::{Config, RngSeed};
 
 fn seeded() -> Config {
-    Config {
-        cases: 96,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..Config::default()
-    }
+    Config { cases: 96, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }

@@ -9,9 +9,7 @@ fn parse(host: Host, payload: Value) -> Payload {
 }
 
 fn tool(name: &str, input: Value) -> ToolUse {
-    parse(Host::Codex, json!({"cwd": "/repo", "tool_name": name, "tool_input": input}))
-        .tool
-        .unwrap()
+    parse(Host::Codex, json!({"cwd": "/repo", "tool_name": name, "tool_input": input})).tool.unwrap()
 }
 
 fn edits(files: &[(&str, &str)]) -> ToolUse {
@@ -61,8 +59,7 @@ fn damaged_text_is_repaired() {
 
 #[test]
 fn the_prompt_is_only_what_was_typed() {
-    let prompt =
-        "<hook_context>x</hook_context>\n\nIs a < b?<system-reminder>y</system-reminder>\n";
+    let prompt = "<hook_context>x</hook_context>\n\nIs a < b?<system-reminder>y</system-reminder>\n";
     assert_eq!(parse(Host::Gemini, json!({"prompt": prompt})).prompt, "Is a < b?");
 }
 

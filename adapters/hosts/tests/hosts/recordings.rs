@@ -24,10 +24,9 @@ fn recordings(host: &str, part: &str) -> Vec<PathBuf> {
 
 fn assert_understood(tool: Option<ToolUse>, path: &PathBuf) {
     match tool {
-        Some(ToolUse::Edit(files)) => assert!(
-            files.iter().all(|file| file.path.is_absolute() && !file.new_text.is_empty()),
-            "{path:?}"
-        ),
+        Some(ToolUse::Edit(files)) => {
+            assert!(files.iter().all(|file| file.path.is_absolute() && !file.new_text.is_empty()), "{path:?}")
+        }
         Some(ToolUse::Shell { command }) => assert!(!command.is_empty(), "{path:?}"),
         other => panic!("{path:?} read as {other:?}"),
     }

@@ -139,8 +139,7 @@ fn any_host() -> impl Strategy<Value = Host> {
 }
 
 fn any_dialogue() -> impl Strategy<Value = Vec<Turn>> {
-    prop::collection::vec("a[\\]\\[{}\"\\\\\n é😀u]{0,12}z", 1..6)
-        .prop_map(|texts| dialogue(&texts))
+    prop::collection::vec("a[\\]\\[{}\"\\\\\n é😀u]{0,12}z", 1..6).prop_map(|texts| dialogue(&texts))
 }
 
 proptest! {

@@ -12,8 +12,7 @@ use crate::Failure;
 /// A wrong header must not park the work for good.
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 /// Parts of the error codes with which a 429 means that the money has run out.
-const OUT_OF_MONEY: [&str; 4] =
-    ["insufficient_quota", "credit_balance", "spend_limit", "usage_limit"];
+const OUT_OF_MONEY: [&str; 4] = ["insufficient_quota", "credit_balance", "spend_limit", "usage_limit"];
 
 pub(super) fn of_transport(error: reqwest::Error, timeout: Duration) -> Failure {
     if error.is_timeout() {

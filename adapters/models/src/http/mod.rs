@@ -66,9 +66,8 @@ fn endpoint(mut url: Url, route: &str) -> Url {
     let path = url.path().trim_end_matches('/');
     let base = path.strip_suffix(route).unwrap_or(path);
     // Gateways put their own prefix before the version, and some number it differently.
-    let is_version = |part: &str| {
-        part.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-    };
+    let is_version =
+        |part: &str| part.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     let is_complete = base != path || base.split('/').any(is_version);
     let path = format!("{base}{}{route}", if is_complete { "" } else { "/v1" });
     url.set_path(&path);

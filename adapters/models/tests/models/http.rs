@@ -49,8 +49,7 @@ fn anthropic_is_asked_in_its_own_terms() {
     let reply = ask(&anthropic(url)).unwrap();
     assert_eq!((reply.model.as_deref(), reply.usage), (Some("small-1"), Some(USAGE)));
     let request = server.join().unwrap();
-    for line in ["post /v1/messages ", "x-api-key: not-a-real-key", "anthropic-version: 2023-06-01"]
-    {
+    for line in ["post /v1/messages ", "x-api-key: not-a-real-key", "anthropic-version: 2023-06-01"] {
         assert!(request.head.contains(line), "{}", request.head);
     }
     let messages = json!([{"role": "user", "content": "Why?"}]);

@@ -38,8 +38,7 @@ impl CodeRepo {
     }
 
     fn log(&self, options: &[&str], range: &str) -> Result<Vec<Commit>> {
-        let log =
-            ["log", "-z", "--root", "--name-only", "--no-renames", "--encoding=UTF-8", FORMAT];
+        let log = ["log", "-z", "--root", "--name-only", "--no-renames", "--encoding=UTF-8", FORMAT];
         let args = [&log[..], &PLAIN_DIFF, options, &["--end-of-options", range, "--"]].concat();
         Ok(parse_log(&self.git.call(&args).text()?))
     }

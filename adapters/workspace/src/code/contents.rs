@@ -30,8 +30,7 @@ impl CodeRepo {
         let diff = [&["diff", "-z", "--name-only", "--no-renames"], &PLAIN_DIFF[..]].concat();
         let (call, status_width) = match changes {
             Changes::Uncommitted => {
-                let status =
-                    ["status", "-z", "--porcelain", "--untracked-files=all", "--no-renames"];
+                let status = ["status", "-z", "--porcelain", "--untracked-files=all", "--no-renames"];
                 (self.git.call(&status), "XY ".len())
             }
             Changes::Staged => (self.git.call_on_index(&[&diff[..], &["--cached"]].concat()), 0),
@@ -66,9 +65,7 @@ impl CodeRepo {
                 let name = format!(":0:{path}");
                 self.git.call_on_index(&[&LOOK_UP[..], &[&name]].concat()).answer()?
             }
-            Version::Revision(revision) => {
-                self.object(&format!("{}:{path}", self.resolve(revision)?))?
-            }
+            Version::Revision(revision) => self.object(&format!("{}:{path}", self.resolve(revision)?))?,
         };
         let Some(object) = object else { return Ok(None) };
         let request = format!("{object}\n");

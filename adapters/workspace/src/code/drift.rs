@@ -42,13 +42,8 @@ impl CodeRepo {
             (Base::Time(_), None) => None,
         };
         let empty_tree = self.git.call(&["hash-object", "-t", "tree", "--stdin"]).text()?;
-        let mut survey = Survey {
-            repo: self,
-            head,
-            base,
-            empty_tree: empty_tree.trim(),
-            renames_by_start: BTreeMap::new(),
-        };
+        let mut survey =
+            Survey { repo: self, head, base, empty_tree: empty_tree.trim(), renames_by_start: BTreeMap::new() };
         let mut drifts = BTreeMap::new();
         for given in paths {
             if let Ok(path) = repo_path(given.as_ref()) {
@@ -60,8 +55,7 @@ impl CodeRepo {
 
     fn last_commit_by(&self, time: jiff::Timestamp, head: &str) -> Result<Option<String>> {
         let until = format!("--until={}", git_time(time));
-        let sha =
-            self.git.call(&["rev-list", "-1", "--first-parent", &until, head, "--"]).text()?;
+        let sha = self.git.call(&["rev-list", "-1", "--first-parent", &until, head, "--"]).text()?;
         Ok(sha.lines().next().map(str::to_owned))
     }
 
@@ -92,15 +86,10 @@ impl Survey<'_> {
         let share = |removed: u64| (removed as f64 / lines.max(1) as f64).min(1.0);
         if exists {
             let changes = self.repo.line_counts(&["--find-renames", &start, "--", path])?;
-            return Ok(Drift::Present {
-                rewritten: share(changes.iter().map(|f| f.removed).sum()),
-            });
+            return Ok(Drift::Present { rewritten: share(changes.iter().map(|f| f.removed).sum()) });
         }
         let moved = self.renames_since(&start)?.iter().find(|file| file.from == path);
-        Ok(moved.map_or(Drift::Gone, |file| Drift::Renamed {
-            to: file.to.clone(),
-            rewritten: share(file.removed),
-        }))
+        Ok(moved.map_or(Drift::Gone, |file| Drift::Renamed { to: file.to.clone(), rewritten: share(file.removed) }))
     }
 
     /// The base if it has the path, else the earliest later commit that does.
@@ -112,15 +101,13 @@ impl Survey<'_> {
         }
         let Some(head) = &self.head else { return Ok(None) };
         let range = self.base.as_ref().map_or(head.clone(), |base| format!("{base}..{head}"));
-        let touching =
-            self.repo.git.call(&["rev-list", "--topo-order", &range, "--", path]).text()?;
+        let touching = self.repo.git.call(&["rev-list", "--topo-order", &range, "--", path]).text()?;
         Ok(touching.lines().last().map(str::to_owned))
     }
 
     fn renames_since(&mut self, start: &str) -> Result<&[LineCounts]> {
         if !self.renames_by_start.contains_key(start) {
-            let renames =
-                self.repo.line_counts(&["--find-renames", "--diff-filter=R", start, "--"])?;
+            let renames = self.repo.line_counts(&["--find-renames", "--diff-filter=R", start, "--"])?;
             self.renames_by_start.insert(start.to_owned(), renames);
         }
         Ok(&self.renames_by_start[start])

@@ -11,8 +11,7 @@ const MOST_BRANCHES_TRIED: &str = "--count=5";
 impl CodeRepo {
     /// What `origin` calls its default; else a usual name that exists; else the only branch.
     pub fn default_branch(&self) -> Result<Option<String>> {
-        let origin =
-            self.git.call(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).answer()?;
+        let origin = self.git.call(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).answer()?;
         let origin = origin.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/"));
         let configured = self.git.call(&["config", "init.defaultBranch"]).answer()?;
         for name in origin.into_iter().chain(configured.as_deref()).chain(USUAL_DEFAULTS) {
@@ -53,22 +52,17 @@ impl CodeRepo {
     }
 
     fn was_replayed(&self, commit: &str, fork: &str, target: &str) -> Result<bool> {
-        let landed =
-            self.patch_ids("log", &[MOST_COMMITS_COMPARED, &format!("{fork}..{target}")])?;
+        let landed = self.patch_ids("log", &[MOST_COMMITS_COMPARED, &format!("{fork}..{target}")])?;
         if landed.is_empty() {
             return Ok(false);
         }
-        let has_landed =
-            |ids: Vec<String>| !ids.is_empty() && ids.iter().all(|id| landed.contains(id));
-        if has_landed(
-            self.patch_ids("log", &[MOST_COMMITS_COMPARED, &format!("{fork}..{commit}")])?,
-        ) {
+        let has_landed = |ids: Vec<String>| !ids.is_empty() && ids.iter().all(|id| landed.contains(id));
+        if has_landed(self.patch_ids("log", &[MOST_COMMITS_COMPARED, &format!("{fork}..{commit}")])?) {
             return Ok(true);
         }
         // A squash holds a whole branch, and the commit may lie in the middle of it.
         let list = ["for-each-ref", MOST_BRANCHES_TRIED, "--format=%(objectname)", "--contains"];
-        let tips =
-            self.git.call(&[&list[..], &[commit, "refs/heads", "refs/remotes"]].concat()).text()?;
+        let tips = self.git.call(&[&list[..], &[commit, "refs/heads", "refs/remotes"]].concat()).text()?;
         for tip in [commit].into_iter().chain(tips.lines().filter(|tip| *tip != commit)) {
             if has_landed(self.patch_ids("diff", &[&format!("{target}...{tip}")])?) {
                 return Ok(true);
@@ -81,8 +75,7 @@ impl CodeRepo {
     /// neighbouring edits on the default branch do not hide a match.
     fn patch_ids(&self, command: &str, selection: &[&str]) -> Result<Vec<String>> {
         let patch = [command, "--patch", "--unified=0", "--no-renames", "--format=commit %H"];
-        let patches =
-            self.git.call(&[&patch[..], &PLAIN_DIFF, selection, &["--"]].concat()).bytes()?;
+        let patches = self.git.call(&[&patch[..], &PLAIN_DIFF, selection, &["--"]].concat()).bytes()?;
         let ids = self.git.call(&["patch-id", "--stable"]).fed(&patches).text()?;
         Ok(ids.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect())
     }

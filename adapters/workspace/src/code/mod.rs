@@ -73,9 +73,9 @@ impl CodeRepo {
             Err(Error::Git { .. }) => return Ok(None),
             identity => identity?,
         };
-        Ok(identity.split_once(" <").and_then(|(name, rest)| {
-            Some(Person { name: name.to_owned(), email: rest.split_once('>')?.0.to_owned() })
-        }))
+        Ok(identity
+            .split_once(" <")
+            .and_then(|(name, rest)| Some(Person { name: name.to_owned(), email: rest.split_once('>')?.0.to_owned() })))
     }
 
     fn object(&self, name: &str) -> Result<Option<String>> {

@@ -76,17 +76,9 @@ impl Cascade {
         cascade
     }
 
-    fn drop_untrusted(
-        &self,
-        layer: &mut Layer,
-        file: &RepoFile,
-        personal_home: &Path,
-        problems: &mut Vec<Problem>,
-    ) {
-        let asking: Vec<_> = (layer.keys())
-            .filter(|(key, value)| self.needs_trust(key, value))
-            .map(|(key, _)| key.name)
-            .collect();
+    fn drop_untrusted(&self, layer: &mut Layer, file: &RepoFile, personal_home: &Path, problems: &mut Vec<Problem>) {
+        let asking: Vec<_> =
+            (layer.keys()).filter(|(key, value)| self.needs_trust(key, value)).map(|(key, _)| key.name).collect();
         if asking.is_empty() {
             return;
         }
@@ -106,9 +98,7 @@ impl Cascade {
         match key.guard {
             Guard::Open => false,
             Guard::Trust | Guard::Secret => true,
-            Guard::TrustToRaise => {
-                value.as_f64() > self.lookup(key).and_then(|(limit, _)| limit.as_f64())
-            }
+            Guard::TrustToRaise => value.as_f64() > self.lookup(key).and_then(|(limit, _)| limit.as_f64()),
         }
     }
 
@@ -133,15 +123,12 @@ impl Cascade {
 
     /// Whether a source's value for a key got in, even if a stronger layer then overrules it.
     pub(super) fn takes(&self, key: &Key, source: &Source) -> bool {
-        self.layers
-            .iter()
-            .any(|layer| layer.source == *source && layer.values.contains_key(key.name))
+        self.layers.iter().any(|layer| layer.source == *source && layer.values.contains_key(key.name))
     }
 
     /// The strongest layer that gave one entry of a map.
     pub(super) fn source_of_entry(&self, key: &Key, entry: &str) -> Option<&Source> {
-        let gives =
-            |layer: &&Layer| layer.values.get(key.name).is_some_and(|map| !map[entry].is_null());
+        let gives = |layer: &&Layer| layer.values.get(key.name).is_some_and(|map| !map[entry].is_null());
         self.layers.iter().rfind(gives).map(|layer| &layer.source)
     }
 

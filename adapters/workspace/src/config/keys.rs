@@ -146,10 +146,8 @@ pub(super) fn under(name: &str) -> impl Iterator<Item = &'static Key> {
 
 pub(super) fn unknown(name: &str) -> Error {
     let groups = KEYS.iter().filter_map(|key| Some(key.name.rsplit_once('.')?.0));
-    let near = under(name)
-        .next()
-        .map(|key| key.name)
-        .or_else(|| nearest(name, KEYS.iter().map(|key| key.name).chain(groups)));
+    let near =
+        under(name).next().map(|key| key.name).or_else(|| nearest(name, KEYS.iter().map(|key| key.name).chain(groups)));
     Error::UnknownKey { name: name.to_owned(), near }
 }
 

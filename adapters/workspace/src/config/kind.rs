@@ -37,10 +37,7 @@ impl Kind {
             Self::Path => "a path".into(),
             Self::OneOf(choices) => format!("one of {}", choices.join(", ")),
             Self::List => "a list of names".into(),
-            Self::Price => {
-                r#"a price like {"input": 3, "output": 15} (cacheRead and cacheWrite are optional)"#
-                    .into()
-            }
+            Self::Price => r#"a price like {"input": 3, "output": 15} (cacheRead and cacheWrite are optional)"#.into(),
             Self::MapOf(entry) => format!("an object in which each value is {}", entry.expected()),
         }
     }
@@ -75,8 +72,7 @@ impl Kind {
             Self::Url => {
                 let (scheme, rest) = text?.trim_end_matches('/').split_once("://")?;
                 let scheme = scheme.to_ascii_lowercase();
-                let fits =
-                    matches!(&*scheme, "http" | "https") && !rest.contains(char::is_whitespace);
+                let fits = matches!(&*scheme, "http" | "https") && !rest.contains(char::is_whitespace);
                 fits.then(|| format!("{scheme}://{rest}").into())
             }
             Self::OneOf(choices) => choices.contains(&word().as_str()).then(|| word().into()),
@@ -84,9 +80,7 @@ impl Kind {
                 Some(text) if !text.starts_with('[') => {
                     Some(text.split(',').map(str::trim).filter(|name| !name.is_empty()).collect())
                 }
-                _ => {
-                    as_json(value)?.as_array()?.iter().map(|v| Self::Text.standardise(v)).collect()
-                }
+                _ => as_json(value)?.as_array()?.iter().map(|v| Self::Text.standardise(v)).collect(),
             },
             Self::Price => {
                 let fields = Self::MapOf(&Self::Amount).standardise(value)?;
@@ -123,8 +117,7 @@ pub(super) mod tests {
             any::<bool>().prop_map(Value::from),
             (-2..300).prop_map(Value::from),
             prop_oneof![0.0..1.0, any::<f64>()].prop_map(Value::from),
-            " ?(Yes|off|0|1e99|NaN|LOCAL|openai|a, b|HTTP://h/|~/x|\\PC{0,5}) ?"
-                .prop_map(Value::from),
+            " ?(Yes|off|0|1e99|NaN|LOCAL|openai|a, b|HTTP://h/|~/x|\\PC{0,5}) ?".prop_map(Value::from),
             (0..9, 0..9).prop_map(|(input, output)| json!({"input": input, "output": output})),
         ];
         leaf.prop_recursive(2, 8, 3, |inner| {

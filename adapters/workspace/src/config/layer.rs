@@ -30,13 +30,10 @@ impl Layer {
         for key in KEYS {
             let Some(variable) = key.variable else { continue };
             match env.get(variable).map(|text| key.kind.parse(text)) {
-                Some(Ok(value)) => layers.push(Self {
-                    source: Source::Variable(variable),
-                    values: [(key.name, value)].into(),
-                }),
-                Some(Err(cause)) => {
-                    problems.push(Problem::fatal(None, format!("{variable} {cause}")))
+                Some(Ok(value)) => {
+                    layers.push(Self { source: Source::Variable(variable), values: [(key.name, value)].into() })
                 }
+                Some(Err(cause)) => problems.push(Problem::fatal(None, format!("{variable} {cause}"))),
                 None => {}
             }
         }
@@ -82,8 +79,7 @@ impl Layer {
         let name = key.name;
         let secret = key.guard == Guard::Secret;
         if secret && matches!(self.source, Source::Repo(_)) {
-            let cause =
-                format!("`{name}` is ignored in a repo's file; move it to your user config");
+            let cause = format!("`{name}` is ignored in a repo's file; move it to your user config");
             return Some(self.problem(cause, false));
         }
         match key.kind.check(value) {

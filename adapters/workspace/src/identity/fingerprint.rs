@@ -62,8 +62,7 @@ impl Fingerprints {
     /// shows itself by having both another remote and another name.
     pub fn share_history(&self, other: &Self, same_folder_name: bool) -> bool {
         let name = |remote: &str| slug_of(remote.rsplit('/').next().unwrap_or_default());
-        let same_remote_name =
-            self.remotes().any(|mine| other.remotes().any(|theirs| name(mine) == name(theirs)));
+        let same_remote_name = self.remotes().any(|mine| other.remotes().any(|theirs| name(mine) == name(theirs)));
         self.roots().any(|mine| other.roots().any(|theirs| mine == theirs))
             && (!self.both_have_remotes(other) || same_folder_name || same_remote_name)
     }

@@ -50,8 +50,7 @@ impl Workspace {
             return entry.slug;
         }
         let fingerprints = &self.fingerprints(&site).unwrap_or_default();
-        Newcomer { path: &path, stamp: &stamp, fingerprints }
-            .choose_slug(&register.entries(), claims)
+        Newcomer { path: &path, stamp: &stamp, fingerprints }.choose_slug(&register.entries(), claims)
     }
 
     /// Like [`Workspace::project`], but also records the answer in the personal home, creating
@@ -110,8 +109,7 @@ impl Workspace {
     }
 
     fn site(&self) -> Site<'_> {
-        let named =
-            || self.markers.iter().filter_map(|marker| Some((&marker.folder, marker.slug()?)));
+        let named = || self.markers.iter().filter_map(|marker| Some((&marker.folder, marker.slug()?)));
         let Some(checkout) = &self.checkout else {
             let (folder, marked) = match named().next() {
                 Some((folder, slug)) => (folder.as_path(), Some(slug)),
@@ -120,8 +118,7 @@ impl Workspace {
             return Site { folder: folder.to_owned(), checkout: None, marked };
         };
         // A marker above the top level belongs to something else, such as a submodule's parent.
-        let nearest = named()
-            .find(|(folder, _)| folder.starts_with(&checkout.top) || **folder == checkout.main);
+        let nearest = named().find(|(folder, _)| folder.starts_with(&checkout.top) || **folder == checkout.main);
         let marked = nearest.map(|(_, slug)| slug);
         match nearest {
             Some((part, _)) if *part != checkout.top && *part != checkout.main => {

@@ -46,9 +46,8 @@ impl Newcomer<'_> {
             .filter(|(slug, _)| is_slug(slug))
             .map(|(slug, fingerprints)| (slug, Fingerprints(fingerprints)))
             .collect();
-        let in_graph: Vec<_> = (claims.iter())
-            .map(|(slug, fingerprints)| Known { slug, folder_name: None, fingerprints })
-            .collect();
+        let in_graph: Vec<_> =
+            (claims.iter()).map(|(slug, fingerprints)| Known { slug, folder_name: None, fingerprints }).collect();
         if let Some(slug) = self.recognise(&in_graph) {
             return slug;
         }
@@ -62,8 +61,7 @@ impl Newcomer<'_> {
         let mut slug = earlier.map_or_else(|| self.folder_name(), |entry| entry.slug.clone());
         while is_taken(&slug) {
             // From the oldest root where there is one, so that every clone gets the same suffix.
-            slug =
-                with_suffix(&slug, self.fingerprints.0.first().map_or(self.path, String::as_str));
+            slug = with_suffix(&slug, self.fingerprints.0.first().map_or(self.path, String::as_str));
         }
         slug
     }

@@ -60,9 +60,7 @@ impl Register {
     /// In an order that does not depend on the file system.
     pub fn entries(&self) -> Vec<Entry> {
         let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let files = files
-            .map(|file| file.path())
-            .filter(|file| file.extension().is_some_and(|e| e == "json"));
+        let files = files.map(|file| file.path()).filter(|file| file.extension().is_some_and(|e| e == "json"));
         let mut entries: Vec<_> = files.filter_map(|file| read(&file)).collect();
         entries.sort_by(|a, b| (a.standing, &a.slug, &a.path).cmp(&(b.standing, &b.slug, &b.path)));
         entries

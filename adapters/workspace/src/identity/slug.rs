@@ -41,8 +41,7 @@ pub(super) fn digest(bytes: &[u8]) -> String {
 }
 
 fn dashed(text: &str) -> String {
-    let words: Vec<_> =
-        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     if words.is_empty() { "project".into() } else { words.join("-").to_ascii_lowercase() }
 }
 

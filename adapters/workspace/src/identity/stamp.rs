@@ -21,9 +21,7 @@ pub(super) struct Stamp {
 impl Stamp {
     pub fn of(folder: &Path, checkout: Option<&Checkout>) -> Self {
         match checkout {
-            Some(Checkout { common_dir, .. }) => {
-                Self { birth: birth_of(common_dir), state: state_of(common_dir) }
-            }
+            Some(Checkout { common_dir, .. }) => Self { birth: birth_of(common_dir), state: state_of(common_dir) },
             None => Self { birth: birth_of(folder), state: String::new() },
         }
     }
@@ -35,8 +33,7 @@ impl Stamp {
 
     /// Whether the copy that this stamp was taken of is still at `folder`.
     pub fn is_still_at(&self, folder: &Path) -> bool {
-        self.birth == birth_of(folder)
-            || self.birth == Self::of(folder, Checkout::at(folder).as_ref()).birth
+        self.birth == birth_of(folder) || self.birth == Self::of(folder, Checkout::at(folder).as_ref()).birth
     }
 }
 
@@ -65,17 +62,15 @@ fn has_branches(common_dir: &Path) -> bool {
     match fs::read_dir(common_dir.join("refs/heads")) {
         Ok(mut branches) => branches.next().is_some(),
         // The reftable format. Its first table, named for update 1 alone, holds only `HEAD`.
-        Err(_) => fs::read_to_string(common_dir.join("reftable/tables.list")).is_ok_and(|tables| {
-            tables.lines().any(|table| !table.starts_with("0x000000000001-0x000000000001"))
-        }),
+        Err(_) => fs::read_to_string(common_dir.join("reftable/tables.list"))
+            .is_ok_and(|tables| tables.lines().any(|table| !table.starts_with("0x000000000001-0x000000000001"))),
     }
 }
 
 /// A clone of an empty repository may have the file, holding only its header.
 fn has_packed_refs(common_dir: &Path) -> bool {
     const LONGER_THAN_THE_HEADER: u64 = 64;
-    fs::metadata(common_dir.join("packed-refs"))
-        .is_ok_and(|file| file.len() > LONGER_THAN_THE_HEADER)
+    fs::metadata(common_dir.join("packed-refs")).is_ok_and(|file| file.len() > LONGER_THAN_THE_HEADER)
 }
 
 fn is_detached(common_dir: &Path) -> bool {

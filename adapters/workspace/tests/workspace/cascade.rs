@@ -8,14 +8,8 @@ fn a_fresh_machine_has_defaults_and_is_left_untouched() {
     let workspace = scratch.at("notes");
     assert_eq!(workspace.problems, []);
     assert_eq!(workspace.nodes_dir, scratch.path("home/.spor/nodes"));
-    assert_eq!(
-        (workspace.mode(), workspace.in_git, workspace.branch()),
-        (Mode::Local, false, None)
-    );
-    assert_eq!(
-        (workspace.config.budget.daily_calls, workspace.config.budget.daily_usd),
-        (200, 5.0)
-    );
+    assert_eq!((workspace.mode(), workspace.in_git, workspace.branch()), (Mode::Local, false, None));
+    assert_eq!((workspace.config.budget.daily_calls, workspace.config.budget.daily_usd), (200, 5.0));
     assert_eq!(workspace.project(Vec::new), "notes");
     assert!(workspace.repos().is_empty() && workspace.trust().unwrap().is_empty());
     assert!(!workspace.personal_home.exists());
@@ -24,25 +18,18 @@ fn a_fresh_machine_has_defaults_and_is_left_untouched() {
 #[test]
 fn each_layer_overrules_the_one_before() {
     let mut scratch = Scratch::new();
-    let files =
-        ["home/.config/spor/config.json", "home/.spor/config.json", ".spor.json", "a/.spor.json"];
+    let files = ["home/.config/spor/config.json", "home/.spor/config.json", ".spor.json", "a/.spor.json"];
     for (days, file) in (1..).zip(files) {
         scratch.write(file, format!(r#"{{"queue": {{"front": {{"days": {days}}}}}}}"#));
         let workspace = scratch.at("a/b");
         assert_eq!(workspace.config.queue.front.days, days);
-        assert_eq!(
-            workspace.get("queue.front.days").unwrap().source.file(),
-            Some(&*scratch.path(file))
-        );
+        assert_eq!(workspace.get("queue.front.days").unwrap().source.file(), Some(&*scratch.path(file)));
     }
     scratch.set("SPOR_QUEUE_FRONT_DAYS", " ");
     assert_eq!(scratch.at("a/b").config.queue.front.days, 4);
     scratch.set("SPOR_QUEUE_FRONT_DAYS", "9");
     let setting = scratch.at("a/b").get("queue.front.days").unwrap();
-    assert_eq!(
-        (&*setting.text(), setting.source),
-        ("9", Source::Variable("SPOR_QUEUE_FRONT_DAYS"))
-    );
+    assert_eq!((&*setting.text(), setting.source), ("9", Source::Variable("SPOR_QUEUE_FRONT_DAYS")));
 }
 
 #[test]
@@ -76,15 +63,13 @@ fn an_unknown_key_is_a_warning_with_the_near_one() {
         let (line, fatal) = only_problem(&scratch.at("r"));
         assert!(line.contains(advice) && !fatal, "{line}");
     }
-    scratch
-        .write("r/.spor.json", r#"{"gc": {"enabled": 1}, "nudge": {"async": true}, "org": "x"}"#);
+    scratch.write("r/.spor.json", r#"{"gc": {"enabled": 1}, "nudge": {"async": true}, "org": "x"}"#);
     assert_eq!(scratch.at("r").problems, []);
 }
 
 #[test]
 fn a_bad_variable_is_fatal_and_named() {
-    for variable in ["SPOR_DISTILL", "SPOR_DAILY_USD", "SPOR_MODEL_API", "SPOR_SERVER", "SPOR_NOW"]
-    {
+    for variable in ["SPOR_DISTILL", "SPOR_DAILY_USD", "SPOR_MODEL_API", "SPOR_SERVER", "SPOR_NOW"] {
         let mut scratch = Scratch::new();
         scratch.set(variable, "perhaps");
         let (line, fatal) = only_problem(&scratch.at("r"));

@@ -46,8 +46,7 @@ fn commits_come_with_their_trailers_and_paths() {
     scratch.set("GIT_COMMITTER_DATE", "2020-02-01T00:00:00Z");
     scratch.write("r/-odd \"é\"\nname", "x");
     scratch.write("r/plain", "x");
-    let second =
-        scratch.commit("r", "Retry twice\n\nWhy.\n\nSpor: dec-retry, task-a\nspor: task-b");
+    let second = scratch.commit("r", "Retry twice\n\nWhy.\n\nSpor: dec-retry, task-a\nspor: task-b");
     let empty = scratch.commit("r", "Spor: only-a-subject");
     let code = scratch.code();
 
@@ -135,9 +134,7 @@ fn the_default_branch_is_origins_or_the_only_one() {
 
 #[test]
 fn merges_squashes_and_rebases_all_count_as_merged() {
-    for landing in
-        [&["merge", "work"][..], &["merge", "--squash", "work"], &["cherry-pick", "..work"]]
-    {
+    for landing in [&["merge", "work"][..], &["merge", "--squash", "work"], &["cherry-pick", "..work"]] {
         let scratch = Scratch::new();
         scratch.repo("r");
         scratch.git("r", &["switch", "--create", "work"]);
@@ -188,9 +185,7 @@ fn drift_tells_gone_from_renamed_from_rewritten() {
     ];
     let paths = expected.each_ref().map(|(path, _)| *path);
     let expected = expected.map(|(path, drift)| (path.to_owned(), drift)).into();
-    for base in
-        [Base::Commit(&base), at_time("2020-02-01T00:00:00Z"), at_time("2019-01-01T00:00:00Z")]
-    {
+    for base in [Base::Commit(&base), at_time("2020-02-01T00:00:00Z"), at_time("2019-01-01T00:00:00Z")] {
         assert_eq!(scratch.code().drift(paths, base).unwrap(), expected, "{base:?}");
     }
 }

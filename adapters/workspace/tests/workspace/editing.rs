@@ -10,8 +10,7 @@ fn set_keeps_other_keys_their_order_permissions_and_symlinks() {
     let scratch = Scratch::new();
     let before = "{\n\t\"zebra\": 1,\n\t\"mode\": \"auto\",\n\t\"gc\": {}\n}\n";
     scratch.write("dotfiles/spor.json", before);
-    let (target, link) =
-        (scratch.path("dotfiles/spor.json"), scratch.path("home/.spor/config.json"));
+    let (target, link) = (scratch.path("dotfiles/spor.json"), scratch.path("home/.spor/config.json"));
     fs::set_permissions(&target, Permissions::from_mode(0o640)).unwrap();
     fs::create_dir(scratch.path("home/.spor")).unwrap();
     symlink("../../dotfiles/spor.json", &link).unwrap();

@@ -104,10 +104,7 @@ fn a_templates_offspring_is_separate_but_a_fork_of_the_same_name_is_not() {
     scratch.clone_with_remote("starter", "billing", "https://git.example/org/billing");
     scratch.git("billing", &["remote", "add", "upstream", "https://git.example/org/starter"]);
     scratch.clone_with_remote("starter", "my-fork", "git@git.example:ada/starter.git");
-    assert_eq!(
-        ["starter", "billing", "my-fork"].map(|f| scratch.slug(f)),
-        ["starter", "billing", "starter"]
-    );
+    assert_eq!(["starter", "billing", "my-fork"].map(|f| scratch.slug(f)), ["starter", "billing", "starter"]);
 }
 
 #[test]
@@ -170,8 +167,7 @@ fn a_folder_keeps_its_slug_as_it_gains_git_a_commit_and_a_remote() {
     assert_eq!(scratch.remember("shop"), Project { slug: "shop".into(), fingerprints: Vec::new() });
     let root = format!("root:{}", scratch.commit("shop", "First"));
     assert_eq!(scratch.remember("shop").fingerprints, std::slice::from_ref(&root));
-    scratch
-        .git("shop", &["remote", "add", "origin", "https://ada:hunter2@Git.example/org/Shop.git"]);
+    scratch.git("shop", &["remote", "add", "origin", "https://ada:hunter2@Git.example/org/Shop.git"]);
     let fingerprints = vec![root, "remote:git.example/org/shop".into()];
     assert_eq!(scratch.remember("shop"), Project { slug: "shop".into(), fingerprints });
 }

@@ -1,0 +1,71 @@
+//! From the command line to a [`Command`], or to one line that says what is wrong with it.
+
+use std::ffi::OsString;
+
+use anyhow::{Result, bail};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use itertools::Itertools;
+
+use crate::commands::Command;
+
+/// Memory for coding agents: a graph of decisions, rejected ideas, norms and tasks, kept in a journal and in git.
+#[derive(Parser)]
+#[command(name = "spor", disable_version_flag = true, max_term_width = 110)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print the version
+    #[arg(short = 'v', short_alias = 'V', long)]
+    version: bool,
+}
+
+/// `None` once help has been printed.
+pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Option<Command>> {
+    let words: Vec<OsString> = words.into_iter().map(|word| as_text_if_a_sentence(word.into())).collect();
+    match Arguments::try_parse_from(&words) {
+        Ok(Arguments { version: true, .. }) => Ok(Some(Command::Version)),
+        Ok(Arguments { command: None, .. }) => Ok(Arguments::command().print_help().map(|()| None)?),
+        Ok(Arguments { command, .. }) => Ok(command),
+        Err(help) if help.kind() == ErrorKind::DisplayHelp => Ok(help.print().map(|()| None)?),
+        Err(error) => {
+            let verb = words
+                .get(1)
+                .and_then(|verb| verb.to_str())
+                .filter(|verb| Arguments::command().find_subcommand(verb).is_some());
+            let rendered = error.render().to_string();
+            let said =
+                rendered.split("\n\n").take_while(|part| !part.starts_with("Usage:") && !part.starts_with("For more"));
+            let said = said.map(|part| part.trim().trim_start_matches("error: ").replace("tip: ", "")).join("; ");
+            bail!("{said} (see `spor help{}`)", verb.map_or(String::new(), |verb| format!(" {verb}")))
+        }
+    }
+}
+
+/// No flag has a space in its name, so "--force is a trap" is text. A leading space hides it from the parser.
+fn as_text_if_a_sentence(word: OsString) -> OsString {
+    match word.to_str() {
+        Some(text)
+            if text.starts_with('-')
+                && text.split('=').next().is_some_and(|name| name.contains(char::is_whitespace)) =>
+        {
+            format!(" {text}").into()
+        }
+        _ => word,
+    }
+}
+
+pub fn key_and_value(text: &str) -> Result<(String, String), String> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as key=value")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}
+
+/// A count where 0 means no limit.
+pub fn limit(count: usize) -> usize {
+    if count == 0 { usize::MAX } else { count }
+}
+
+#[test]
+fn the_commands_are_well_formed() {
+    Arguments::command().debug_assert();
+}

@@ -1,0 +1,3 @@
+fn main() {
+    spor_hook::main();
+}

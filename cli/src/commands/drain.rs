@@ -1,0 +1,42 @@
+//! `drain`: all pending work, now.
+
+use anyhow::Result;
+use spor_engine::Caller;
+
+use super::Format;
+use crate::context::Context;
+use crate::{Failed, output, say};
+
+#[derive(clap::Args)]
+pub struct Drain {
+    /// As started by a hook or a command: leave the work to a drain that is running, and log failures
+    #[arg(long, hide = true)]
+    background: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Drain {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let (engine, home) = (&context.engine, &context.engine.home);
+        let drained = engine.drain(if self.background { Caller::Background } else { Caller::Person });
+        let failures =
+            drained.as_ref().map_or_else(|error| vec![error.to_string()], |drained| drained.failures.clone());
+        failures.iter().for_each(|failure| home.log_error(engine.clock.now(), "drain", failure));
+        let drained = drained?;
+        spor_hook::forget_old_sessions(&home.store)?;
+
+        if self.format.json {
+            output::json(&drained)?;
+        } else {
+            let commits = drained.commits.iter().map(|commit| format!("committed {commit:.7}"));
+            let lines: Vec<String> =
+                commits.chain(drained.waiting.iter().map(|reason| format!("waiting: {reason}"))).collect();
+            if !lines.is_empty() || failures.is_empty() {
+                say!("{}", if lines.is_empty() { "nothing is pending".to_owned() } else { lines.join("\n") });
+            }
+            failures.iter().for_each(|failure| output::note(&format!("error: {failure}")));
+        }
+        if failures.is_empty() { Ok(()) } else { Err(Failed.into()) }
+    }
+}

@@ -1,0 +1,149 @@
+//! `get` and `query`.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use spor_engine::Check;
+use spor_engine::lookup::{self, NodeFilter};
+use spor_engine::text::{counted, one_line};
+use spor_projections::node::{Edge, Node, blob_id};
+
+use super::Format;
+use crate::arguments::key_and_value;
+use crate::context::{Context, Source};
+use crate::{output, say};
+
+#[derive(clap::Args)]
+pub struct Get {
+    id: String,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Get {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let id = self.id.as_str();
+        let (head, text, links, extra) = context.engine.read(Check::Nodes(&[id]), |graph| {
+            let head = lookup::require(graph, id)?;
+            let extra = if self.format.json { context.engine.extra_fields(graph, &head)? } else { Default::default() };
+            Ok((head, graph.text(id)?.unwrap_or_default(), graph.links(id)?, extra))
+        })?;
+        if !self.format.json {
+            output::file(&text)?;
+            if let Some(by) = &head.standing.superseded_by {
+                output::note(&format!("note: superseded by {by}"));
+            }
+            return Ok(());
+        }
+        let inbound =
+            links.iter().filter(|link| !link.outbound).map(|link| json!({"from": link.other, "type": link.kind}));
+        let json = [
+            ("id", json!(id)),
+            ("frontmatter", head.to_json().into()),
+            ("body", Node::parse(&text)?.body.into()),
+            (
+                "edges",
+                json!({"outbound": head.edges.iter().map(Edge::to_json).collect::<Value>(), "inbound": inbound.collect::<Value>()}),
+            ),
+            ("revision", hex::encode(blob_id(&text)).into()),
+        ];
+        let mut json: serde_json::Map<String, Value> =
+            json.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        for (key, value) in extra {
+            json.entry(key).or_insert(value);
+        }
+        Ok(output::json(&json)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Query {
+    /// Only this type (repeats; any may match)
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    types: Vec<String>,
+    /// Only nodes whose field has, or whose list holds, this value (repeats; all must match)
+    #[arg(long = "where", value_name = "KEY=VALUE", value_parser = key_and_value)]
+    fields: Vec<(String, String)>,
+    #[arg(long, value_name = "PREFIX", default_value = "", hide_default_value = true)]
+    id_prefix: String,
+    /// List the edges of those nodes
+    #[arg(long)]
+    edges: bool,
+    /// List edges of this type
+    #[arg(long, value_name = "TYPE")]
+    edge_type: Option<String>,
+    /// List edges that leave this node
+    #[arg(long, value_name = "ID")]
+    from: Option<String>,
+    /// List edges that reach this node
+    #[arg(long, value_name = "ID")]
+    to: Option<String>,
+    /// Print only ids
+    #[arg(long)]
+    ids: bool,
+    /// Print ids and summaries
+    #[arg(long)]
+    summary: bool,
+    /// Print whole files
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Query {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let filter =
+            NodeFilter { types: self.types.clone(), fields: self.fields.clone(), id_prefix: self.id_prefix.clone() };
+        if self.edges || self.edge_type.is_some() || self.from.is_some() || self.to.is_some() {
+            return self.list_edges(context, &filter);
+        }
+        let found = context.read(&self.source, Check::AllFiles, |graph| {
+            let text = |id: &str| if self.full || self.format.json { graph.text(id) } else { Ok(None) };
+            filter
+                .run(graph)?
+                .into_iter()
+                .map(|head| Ok((text(head.id())?.unwrap_or_default(), head)))
+                .collect::<spor_engine::Result<Vec<_>>>()
+        })?;
+        if self.format.json {
+            let nodes = found.iter().map(|(text, _)| Ok(Node::parse(text)?.to_json())).collect::<Result<Vec<_>>>()?;
+            output::json(&nodes)?;
+        } else if self.ids {
+            output::text(&found.iter().map(|(_, head)| one_line(head.id(), usize::MAX) + "\n").collect::<String>())?;
+        } else if self.full {
+            output::file(&found.iter().map(|(text, _)| text.trim_end().to_owned() + "\n\n").collect::<String>())?;
+        } else if self.summary {
+            output::table(
+                &found.iter().map(|(_, head)| [head.id(), head.summary()].map(String::from)).collect::<Vec<_>>(),
+            )?;
+        } else {
+            output::table(
+                &found
+                    .iter()
+                    .map(|(_, head)| [head.id(), head.kind(), head.title()].map(String::from))
+                    .collect::<Vec<_>>(),
+            )?;
+            say!("({})", counted(found.len(), "node"));
+        }
+        Ok(())
+    }
+
+    fn list_edges(&self, context: &Context, filter: &NodeFilter) -> Result<()> {
+        let edges = context.read(&self.source, Check::AllFiles, |graph| {
+            let from = self.from.as_deref().map(|id| lookup::require(graph, id)).transpose()?;
+            let sources = filter.run(graph)?.into_iter().map(|head| head.id().to_owned());
+            let sources: Vec<String> = sources.filter(|id| from.as_ref().is_none_or(|from| from.id() == id)).collect();
+            lookup::edges(graph, &sources, self.edge_type.as_deref(), self.to.as_deref())
+        })?;
+        if self.format.json {
+            return Ok(output::json(&edges)?);
+        }
+        output::text(
+            &edges.iter().map(|edge| format!("{} --{}--> {}\n", edge.from, edge.kind, edge.to)).collect::<String>(),
+        )?;
+        say!("({})", counted(edges.len(), "edge"));
+        Ok(())
+    }
+}

@@ -1,0 +1,199 @@
+//! The verbs. Each one's flags, help and output sit together in its file.
+
+mod add;
+mod brief;
+mod config;
+mod demo;
+mod drain;
+mod edit;
+mod export;
+mod get;
+mod history;
+mod log;
+mod next;
+mod put_node;
+mod search;
+mod setup;
+mod status;
+mod upkeep;
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use crate::arguments::Arguments;
+use crate::context::Context;
+use crate::say;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run the whole loop on a sample project, in a throwaway home
+    Demo(demo::Demo),
+    /// Create the graph home (the first write does too)
+    Init,
+    /// Turn the hooks on in this repo
+    Enable(setup::Enable),
+    /// Turn the hooks off in this repo
+    Disable,
+    /// Name this repo's project
+    Link(setup::Link),
+    /// Show the mode, the project and the graph in use here
+    Status(status::Status),
+    /// List, read or change settings
+    Config(config::Config),
+    /// Approve the commands, servers and paths that this repo's .spor.json names
+    Trust(config::Trust),
+
+    /// Record a task, a decision or any other node
+    #[command(visible_alias = "capture")]
+    Add(add::Add),
+    /// Record a question that nobody has answered yet
+    #[command(alias = "question")]
+    Ask(add::Ask),
+    /// Record guidance that later briefings must carry
+    #[command(alias = "propose-correction")]
+    Correct(add::Correct),
+    /// Replace a node with a new one
+    Supersede(add::Follow),
+    /// Record what settled a task, issue or question, and close it
+    Resolve(add::Follow),
+    /// Change a node's fields or body, or open it in your editor
+    Edit(edit::Edit),
+    /// Add or remove an edge
+    #[command(alias = "add-edge")]
+    Edge(edit::Edge),
+    /// Set a node's status
+    #[command(alias = "status-set")]
+    SetStatus(edit::SetStatus),
+    /// Set or clear a node's priority
+    #[command(alias = "set-priority")]
+    Priority(edit::Priority),
+    /// Mark work as ready for an agent
+    Ready(edit::Ready),
+    /// Store a whole node file
+    PutNode(put_node::PutNode),
+    /// Remove nodes; the journal and git keep their past
+    Rm(edit::Remove),
+
+    /// Print a node
+    Get(get::Get),
+    /// List nodes or edges by type and field
+    Query(get::Query),
+    /// Rank nodes against some words
+    Search(search::Search),
+    /// Show the queue of open work
+    #[command(alias = "queue")]
+    Next(next::Next),
+    /// Brief on this repo, a task or a node
+    Brief(brief::Brief),
+    /// Compile the neighbourhood of a node or a query
+    Compile(brief::Compile),
+    /// Show a node's revisions
+    History(history::History),
+    /// Show the nodes that changed most recently
+    Changes(history::Changes),
+    /// Write the nodes as a tar archive
+    Export(export::Export),
+
+    /// List the journal's events
+    Log(log::Log),
+    /// Show one event
+    Show(log::Show),
+    /// Check the node files and the settings
+    Validate(upkeep::Validate),
+    /// Check every hash and chain, and that the views equal a replay
+    Verify(upkeep::Verify),
+    /// Replay the journal into fresh views, here or as a new home
+    Rebuild(upkeep::Rebuild),
+    /// Do all pending work now
+    Drain(drain::Drain),
+    /// Print a completion script for your shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the version
+    Version,
+}
+
+impl Command {
+    pub fn run_in(self, context: &Context) -> Result<()> {
+        // These are how broken settings get found and mended, or do not depend on them.
+        if !matches!(
+            self,
+            Self::Status(_)
+                | Self::Config(_)
+                | Self::Validate(_)
+                | Self::Enable(_)
+                | Self::Disable
+                | Self::Demo(_)
+                | Self::Completions { .. }
+                | Self::Version
+        ) {
+            context.require_usable_settings()?;
+        }
+        let outcome = self.run(context);
+        context.finish();
+        outcome
+    }
+
+    fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Demo(command) => command.run(context),
+            Self::Init => setup::init(context),
+            Self::Enable(command) => command.run(context),
+            Self::Disable => setup::disable(context),
+            Self::Link(command) => command.run(context),
+            Self::Status(command) => command.run(context),
+            Self::Config(command) => command.run(context),
+            Self::Trust(command) => command.run(context),
+            Self::Add(command) => command.run(context),
+            Self::Ask(command) => command.run(context),
+            Self::Correct(command) => command.run(context),
+            Self::Supersede(command) => command.supersede(context),
+            Self::Resolve(command) => command.resolve(context),
+            Self::Edit(command) => command.run(context),
+            Self::Edge(command) => command.run(context),
+            Self::SetStatus(command) => command.run(context),
+            Self::Priority(command) => command.run(context),
+            Self::Ready(command) => command.run(context),
+            Self::PutNode(command) => command.run(context),
+            Self::Rm(command) => command.run(context),
+            Self::Get(command) => command.run(context),
+            Self::Query(command) => command.run(context),
+            Self::Search(command) => command.run(context),
+            Self::Next(command) => command.run(context),
+            Self::Brief(command) => command.run(context),
+            Self::Compile(command) => command.run(context),
+            Self::History(command) => command.run(context),
+            Self::Changes(command) => command.run(context),
+            Self::Export(command) => command.run(context),
+            Self::Log(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Validate(command) => command.run(context),
+            Self::Verify(command) => command.run(context),
+            Self::Rebuild(command) => command.run(context),
+            Self::Drain(command) => command.run(context),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "spor", &mut script);
+                Ok(crate::output::file(&String::from_utf8(script)?)?)
+            }
+            Self::Version => {
+                say!("{}", env!("CARGO_PKG_VERSION"));
+                Ok(())
+            }
+        }
+    }
+}
+
+/// The flag that every reporting command has.
+#[derive(clap::Args, Clone, Copy, Default)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Format {
+    /// Prints `value` under `--json`, and otherwise `line`.
+    pub fn report(self, value: &impl serde::Serialize, line: &str) -> Result<()> {
+        Ok(if self.json { crate::output::json(value) } else { crate::output::text(&format!("{line}\n")) }?)
+    }
+}

@@ -1,0 +1,97 @@
+//! Everything that a command runs against, resolved once.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use spor_engine::{Check, Engine, Home, read_folder};
+use spor_hook::{Launcher, Site};
+use spor_projections::Graph;
+use spor_projections::markdown::Folder;
+use spor_workspace::{Activation, Env, Mode, is_slug, slug_of};
+
+use crate::{output, wiring};
+
+pub struct Context {
+    pub env: Env,
+    pub site: Site,
+    pub engine: Engine,
+    pub launcher: Launcher,
+}
+
+/// Reads another folder of nodes in place of the graph.
+#[derive(clap::Args, Default)]
+pub struct Source {
+    /// Read this folder of node files, and not the graph
+    #[arg(long, value_name = "DIR")]
+    pub nodes: Option<PathBuf>,
+}
+
+impl Context {
+    pub fn new(cwd: &Path, env: Env, launcher: Launcher) -> Self {
+        let site = Site::resolve(cwd, &env);
+        let home = Home { may_commit: site.graph_stands_alone(&env), ..site.home.clone() };
+        Self { engine: wiring::engine(home, site.clock), env, site, launcher }
+    }
+
+    /// Refuses to guess at which graph is meant when the settings are broken, or name a server.
+    pub fn require_usable_settings(&self) -> Result<()> {
+        let workspace = &self.site.workspace;
+        if let Some(problem) = workspace.fatal_problem() {
+            bail!("{problem}");
+        }
+        if workspace.mode() == Mode::Remote {
+            bail!(
+                "a server is configured, but this release works only on a local graph; run `spor config set mode local`"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn read<T>(
+        &self,
+        source: &Source,
+        check: Check<'_>,
+        query: impl Fn(&Graph<'_>) -> spor_engine::Result<T>,
+    ) -> Result<T> {
+        Ok(match &source.nodes {
+            Some(dir) => query(&Graph::of(&read_folder(&Folder::at(self.path(dir)))?)?)?,
+            None => self.engine.read(check, query)?,
+        })
+    }
+
+    /// A path from the command line, made absolute.
+    pub fn path(&self, typed: &Path) -> PathBuf {
+        self.site.workspace.cwd.join(typed)
+    }
+
+    /// The project of the current folder, unless it is no repo at all, or is the graph itself.
+    pub fn project_here(&self, graph: &Graph<'_>) -> Option<String> {
+        let workspace = &self.site.workspace;
+        let in_a_repo = workspace.in_git || workspace.activation != Activation::OffByDefault;
+        let in_the_graph = workspace.root == workspace.graph_home && self.engine.home.may_commit;
+        (in_a_repo && !in_the_graph).then(|| self.site.slug(graph))
+    }
+
+    /// What to stamp a new node with: `--project`, or the current folder's project.
+    pub fn stamp(&self, graph: &Graph<'_>, typed: Option<&str>) -> String {
+        match typed {
+            Some(typed) => project_token(typed),
+            None if self.engine.home.exists() && self.site.workspace.in_git => self.site.remembered_slug(graph),
+            None => self.site.workspace.project(Vec::new),
+        }
+    }
+
+    /// Hands what the command left undone to a drain in the background.
+    pub fn finish(&self) {
+        if self.engine.take_left_work()
+            && let Err(error) = self.launcher.start_drain(&self.site.workspace.cwd)
+        {
+            output::note(&format!("warning: could not start a drain ({error}); run `spor drain` to commit"));
+        }
+    }
+}
+
+/// `--project Shop_API` means the project that a folder of that name would be.
+pub fn project_token(typed: &str) -> String {
+    if is_slug(typed) { typed.to_owned() } else { slug_of(typed) }
+}

@@ -1,0 +1,51 @@
+//! The `spor` command: arguments, wiring and output. The rules live in the engine.
+
+mod arguments;
+mod commands;
+mod context;
+mod output;
+mod wiring;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use spor_hook::Launcher;
+use spor_workspace::Env;
+
+use crate::context::Context;
+
+/// A command has printed its findings, and only the exit code is left to give.
+#[derive(Debug)]
+pub struct Failed;
+
+impl std::fmt::Display for Failed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("failed")
+    }
+}
+
+impl std::error::Error for Failed {}
+
+fn main() -> ExitCode {
+    // redb panics on some damaged pages. The engine catches that and rebuilds, so it is no news to the user.
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if panic.location().is_none_or(|location| !location.file().contains("redb")) {
+            report_panic(panic);
+        }
+    }));
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    if !error.is::<Failed>() {
+        output::note(&format!("error: {}", spor_engine::text::one_line(&format!("{error:#}"), 1000)));
+    }
+    ExitCode::FAILURE
+}
+
+fn run() -> anyhow::Result<()> {
+    let Some(command) = arguments::parse(std::env::args_os())? else { return Ok(()) };
+    let cwd = anyhow::Context::context(std::env::current_dir(), "the current folder cannot be read")?;
+    command.run_in(&Context::new(&cwd, Env::from_process(), Launcher::Background))
+}

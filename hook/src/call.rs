@@ -1,0 +1,142 @@
+//! One call of a hook: its payload, where it runs, and views that are as fresh as its deadline allows.
+
+use std::cell::Cell;
+use std::process::Child;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use spor_hosts::{HookEvent, Host, Payload};
+use spor_projections::graph::Head;
+use spor_projections::{Graph, Tables, Views, ViewsWriter, guarded};
+use spor_workspace::{Activation, Env, Mode};
+
+use crate::memory::Memory;
+use crate::{Invocation, Launcher, Site, prompt, session_start};
+
+/// How long to wait for a drain to take in an edit. It leaves time to answer from what is there.
+const WAIT_FOR_DRAIN: Duration = Duration::from_millis(700);
+const POLL: Duration = Duration::from_millis(5);
+const WAIT_FOR_LOCK: Duration = Duration::from_millis(200);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Payload(#[from] spor_hosts::PayloadError),
+    #[error(transparent)]
+    Engine(#[from] spor_engine::Error),
+    #[error(transparent)]
+    Views(#[from] spor_projections::Error),
+    #[error(transparent)]
+    Journal(#[from] spor_journal::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+pub(crate) struct Call {
+    pub payload: Payload,
+    pub site: Site,
+    launcher: Launcher,
+    drain_started: Cell<bool>,
+}
+
+/// The line to print for one event, if there is anything to say.
+pub fn respond(invocation: Invocation, payload: &[u8], env: &Env, launcher: Launcher) -> Result<Option<String>> {
+    // The host that our own model call started fires our hooks.
+    if env.get("SPOR_DISTILLING").is_some() {
+        return Ok(None);
+    }
+    let payload = Payload::parse(invocation.host, payload)?;
+    let host = Host::real_caller(invocation.host, &payload, |name| env.get(name).map(str::to_owned));
+    let cwd = payload.cwd.clone().map_or_else(std::env::current_dir, Ok)?;
+    let call = Call { payload, site: Site::resolve(&cwd, env), launcher, drain_started: Cell::new(false) };
+    let workspace = &call.site.workspace;
+    let text = guarded(|| match (workspace.activation, invocation.event) {
+        _ if workspace.mode() != Mode::Local => Ok(None),
+        (Activation::OffByDefault, HookEvent::SessionStart) => session_start::hint(&call),
+        (Activation::Enabled, HookEvent::SessionStart) => session_start::brief(&call),
+        (Activation::Enabled, HookEvent::Prompt) => prompt::digest(&call),
+        _ => Ok(None),
+    });
+    if let Err(error) = &text {
+        call.site.home.log_error(call.site.clock.now(), invocation.name(), &error.to_string());
+    }
+    Ok(text?.map(|text| host.inject(invocation.event, &call.payload, &text)))
+}
+
+impl Call {
+    pub fn memory(&self) -> Memory {
+        Memory::of(&self.site.home.store, self.payload.session.as_deref())
+    }
+
+    /// Logs a failure that must not cost the agent its answer.
+    pub fn carry_on<T>(&self, outcome: std::result::Result<T, impl std::fmt::Display>) {
+        if let Err(error) = outcome {
+            self.site.home.log_error(self.site.clock.now(), "hook", &error.to_string());
+        }
+    }
+
+    /// Starts at most one drain in a call.
+    pub fn start_drain(&self) -> Result<Option<Child>> {
+        if self.drain_started.replace(true) {
+            return Ok(None);
+        }
+        Ok(self.launcher.start_drain(&self.site.workspace.cwd)?)
+    }
+
+    pub fn open_views(&self) -> Result<Option<Views>> {
+        Ok(Views::open(&self.site.home.store, WAIT_FOR_LOCK)?)
+    }
+
+    /// Answers from the views. If the folder, or a file that the answer quotes, has changed behind them,
+    /// starts a drain and answers again once it has caught up, or time is short.
+    pub fn answer<T>(&self, work: impl Fn(&Graph<'_>) -> Result<T>, quoted: impl Fn(&T) -> &[Rc<Head>]) -> Result<T> {
+        let home = &self.site.home;
+        let attempt = |anyway: bool| -> Result<Option<T>> {
+            let views = self.open_views()?.filter(|_| home.store.exists());
+            let listed =
+                views.as_ref().map_or_else(|| Ok(!home.exists()), |views| home.folder.listing_is_unchanged(views))?;
+            if !listed && !anyway {
+                return Ok(None);
+            }
+            let views = views.unwrap_or_else(|| Views::in_memory(Tables::in_memory()));
+            let graph = Graph::of(&views)?;
+            let answer = work(&graph)?;
+            for node in quoted(&answer).iter().filter(|_| !anyway) {
+                if !home.folder.file_is_unchanged(&graph, &node.trail.file)? {
+                    return Ok(None);
+                }
+            }
+            Ok(Some(answer))
+        };
+        let mut waiting: Option<(Instant, Option<Child>)> = None;
+        let mut anyway = false;
+        loop {
+            match guarded(|| attempt(anyway)) {
+                Ok(Some(answer)) => return Ok(answer),
+                Ok(None) => {}
+                Err(error) if error.is_damaged_views() && waiting.is_none() => {
+                    ViewsWriter::discard(&home.store.lock(WAIT_FOR_LOCK)?)?
+                }
+                Err(error) => return Err(error),
+            }
+            let (since, drain) = match &mut waiting {
+                Some(waiting) => waiting,
+                None => waiting.insert((Instant::now(), self.start_drain().unwrap_or_default())),
+            };
+            std::thread::sleep(POLL);
+            let hopeless = drain.as_mut().is_none_or(|drain| {
+                drain.try_wait().is_ok_and(|status| status.is_some_and(|status| !status.success()))
+            });
+            anyway = hopeless || since.elapsed() > WAIT_FOR_DRAIN || home.git_operation().is_some();
+        }
+    }
+}
+
+impl Error {
+    fn is_damaged_views(&self) -> bool {
+        use spor_projections::Error::ViewsDamaged;
+        matches!(self, Self::Views(ViewsDamaged(_)) | Self::Engine(spor_engine::Error::Storage(ViewsDamaged(_))))
+    }
+}

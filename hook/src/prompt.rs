@@ -1,0 +1,28 @@
+//! `prompt-context`: the digest.
+
+use spor_engine::brief::{self, Prompt, Said};
+
+use crate::call::{Call, Result};
+use crate::memory::Mark;
+
+pub(crate) fn digest(call: &Call) -> Result<Option<String>> {
+    let (site, text) = (&call.site, call.payload.prompt.as_str());
+    if text.is_empty() || is_slash_command(text) {
+        return Ok(None);
+    }
+    let mut memory = call.memory();
+    let said = memory.said();
+    let prompt = Prompt { text, root: &site.workspace.root, cwd: &site.workspace.cwd };
+    let digest = call.answer(
+        |graph| Ok(brief::digest(graph, &prompt, &site.outlook(Some(site.slug(graph))), &said)?.unwrap_or_default()),
+        |digest| &digest.nodes,
+    )?;
+    call.carry_on(memory.add(Mark::Said, digest.nodes.iter().map(|node| Said::key(node))));
+    Ok(Some(digest.text).filter(|text| !text.is_empty()))
+}
+
+/// `/review` and `/spor:brief` are for the host. `/etc/hosts is wrong` is a prompt.
+fn is_slash_command(text: &str) -> bool {
+    let first_word = text.split_whitespace().next().unwrap_or_default();
+    first_word.strip_prefix('/').is_some_and(|name| !name.is_empty() && !name.contains(['/', '.']))
+}

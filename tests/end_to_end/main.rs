@@ -1,0 +1,4 @@
+//! Spor as its users meet it: the real binaries, on a scratch machine.
+
+mod harness;
+mod writing;
