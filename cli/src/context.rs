@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use spor_engine::{Check, Engine, Home, read_folder};
+use spor_engine::{Caller, Check, Drained, Engine, Home, read_folder};
 use spor_hook::{Launcher, Site};
 use spor_projections::Graph;
 use spor_projections::markdown::Folder;
 use spor_workspace::{Activation, Env, Mode, is_slug, slug_of};
 
-use crate::{output, wiring};
+use crate::{models, output, wiring};
 
 pub struct Context {
     pub env: Env,
@@ -79,6 +79,10 @@ impl Context {
             None if self.engine.home.exists() && self.site.workspace.in_git => self.site.remembered_slug(graph),
             None => self.site.workspace.project(Vec::new),
         }
+    }
+
+    pub fn drain(&self, caller: Caller) -> spor_engine::Result<Drained> {
+        self.engine.drain(caller, &models::Configured { env: &self.env })
     }
 
     /// Hands what the command left undone to a drain in the background.

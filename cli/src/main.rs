@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod context;
+mod models;
 mod output;
 mod wiring;
 

@@ -10,9 +10,10 @@ use spor_projections::event::{Fact, FilesCommitted, Via};
 use spor_projections::git::{Authorship, Repository};
 
 use crate::history::describe;
+use crate::model::{Models, TEXT_KEPT_FOR};
 use crate::text::counted;
 use crate::writer::Writer;
-use crate::{Check, Engine, Result};
+use crate::{Check, Engine, Result, remove_files_older_than};
 
 /// How long a drain run by hand waits for one that is already running.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -32,14 +33,23 @@ pub struct Drained {
     pub commits: Vec<String>,
     /// Work that is still pending, and why.
     pub waiting: BTreeSet<String>,
+    /// Model work that was finished, and what came of it.
+    pub done: Vec<String>,
+    /// Model work that failed. It stays pending.
+    pub model_failures: Vec<String>,
     pub failures: Vec<String>,
 }
 
 impl Engine {
-    pub fn drain(&self, caller: Caller) -> Result<Drained> {
+    pub fn drain(&self, caller: Caller, models: &dyn Models) -> Result<Drained> {
         let mut drained = Drained::default();
-        if self.home.exists() {
+        while self.home.exists() {
             self.drain_files(caller, &mut drained)?;
+            self.do_model_work(caller, models, &mut drained)?;
+            remove_files_older_than(&self.home.text_dir(), TEXT_KEPT_FOR)?;
+            if caller == Caller::Person || !self.wait_for_debounced_work()? {
+                break;
+            }
         }
         self.take_left_work();
         Ok(drained)
@@ -54,7 +64,7 @@ impl Engine {
     }
 
     /// The inbox, edits to files, and the git commit.
-    fn drain_files(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
+    pub(crate) fn drain_files(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
         while let Some(lock) = self.job_lock("drain", caller)? {
             if self.has_input()? {
                 self.mending_views(|| Writer::open(self, Check::AllFiles).map(drop))?;

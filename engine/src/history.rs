@@ -174,6 +174,19 @@ pub fn describe(fact: &Fact) -> String {
             .error
             .as_ref()
             .map_or_else(|| format!("answered in {} ms", call.latency_ms), |error| format!("failed: {error}")),
+        Fact::SessionDistilled(distilled) => {
+            format!("distil session {} up to turn {}", distilled.session, distilled.turns)
+        }
+        Fact::ContextServed(served) => format!("show {}", served.nodes.join(", ")),
+        Fact::FilesTouched(touched) => format!("edit {}", touched.files.join(", ")),
+        Fact::SessionEnded(ended) => format!("session {} ended", ended.origin.session.as_deref().unwrap_or_default()),
+        Fact::CaptureQueued(capture) => format!("{} waits for its type", capture.node),
+        Fact::NudgeQueued(nudge) => format!("{} may hold facts", nudge.file),
+        Fact::NudgeRaised(nudge) => format!("{} holds facts to capture", nudge.file),
+        Fact::WorkDone(done) => done.outcome.clone(),
+        Fact::WorkFailed(failed) => failed.error.clone(),
+        Fact::DraftHeld(draft) => format!("{} waits for review", draft.id),
+        Fact::DraftJudged(verdict) => format!("{} {}", if verdict.accepted { "accept" } else { "reject" }, verdict.id),
         Fact::FilesWritten(_) => "the files are up to date".to_owned(),
         Fact::FilesLost(_) => "the nodes folder was missing or empty".to_owned(),
         Fact::FilesCommitted(committed) => match &committed.commit {

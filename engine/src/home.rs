@@ -31,9 +31,11 @@ impl Home {
         }
     }
 
-    /// Whether there is a journal, or markdown to make one from.
+    /// Whether there is a journal, or markdown or a hook's events to make one from.
     pub fn exists(&self) -> bool {
-        self.store.exists() || self.folder.names().map_or(true, |names| !names.is_empty())
+        self.store.exists()
+            || self.store.inbox().depth(1).is_ok_and(|depth| depth > 0)
+            || self.folder.names().map_or(true, |names| !names.is_empty())
     }
 
     pub fn git_operation(&self) -> Option<&'static str> {

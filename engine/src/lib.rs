@@ -8,16 +8,20 @@
 //! The engine knows no terminal, host payload or config file. What it needs of the world is in [`ports`].
 
 pub mod brief;
+pub mod distill;
 mod drain;
 mod engine;
 mod error;
 pub mod history;
 mod home;
 pub mod lookup;
+pub mod model;
 pub mod moment;
 pub mod ports;
 pub mod redact;
 mod take_in;
+#[cfg(test)]
+mod testing;
 pub mod text;
 mod upkeep;
 pub mod write;

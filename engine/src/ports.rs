@@ -16,6 +16,11 @@ impl Clock {
     }
 }
 
+/// The real time in milliseconds. Work is scheduled by it, as a pinned clock would never let anything fall due.
+pub fn wall_clock() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
 /// An instant in the user's time zone.
 pub fn local(millis: i64) -> ZonedDateTime {
     Timestamp::from_millisecond(millis).unwrap_or_default().to_zoned_datetime(jiff::tz::TimeZone::system())

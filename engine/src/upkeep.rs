@@ -23,7 +23,10 @@ impl Engine {
     pub fn init(&self) -> Result<Drained> {
         fs_err::create_dir_all(self.home.folder.path())?;
         self.mending_views(|| Writer::open(self, Check::AllFiles).map(drop))?;
-        self.drain(Caller::Person)
+        let mut drained = Drained::default();
+        self.drain_files(Caller::Person, &mut drained)?;
+        self.take_left_work();
+        Ok(drained)
     }
 
     /// Checks every hash and chain, and that the views equal a fresh replay. It mends no damage, so that it can report it.

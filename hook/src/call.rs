@@ -5,16 +5,21 @@ use std::process::Child;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use spor_engine::brief::Said;
+use spor_engine::text::one_line;
 use spor_hosts::{HookEvent, Host, Payload};
+use spor_projections::event::{ContextServed, Fact, Origin};
 use spor_projections::graph::Head;
 use spor_projections::{Graph, Tables, Views, ViewsWriter, guarded};
 use spor_workspace::{Activation, Env, Mode};
 
-use crate::memory::Memory;
-use crate::{Invocation, Launcher, Site, prompt, session_start};
+use crate::memory::{Mark, Memory};
+use crate::{Invocation, Launcher, Site, post_tool, prompt, session_end, session_start};
 
 /// How long to wait for a drain to take in an edit. It leaves time to answer from what is there.
 const WAIT_FOR_DRAIN: Duration = Duration::from_millis(700);
+/// A few events in the inbox are not worth a process. This many are.
+const INBOX_WORTH_A_DRAIN: usize = 200;
 const POLL: Duration = Duration::from_millis(5);
 const WAIT_FOR_LOCK: Duration = Duration::from_millis(200);
 
@@ -35,6 +40,7 @@ pub enum Error {
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 pub(crate) struct Call {
+    pub host: Host,
     pub payload: Payload,
     pub site: Site,
     launcher: Launcher,
@@ -50,13 +56,17 @@ pub fn respond(invocation: Invocation, payload: &[u8], env: &Env, launcher: Laun
     let payload = Payload::parse(invocation.host, payload)?;
     let host = Host::real_caller(invocation.host, &payload, |name| env.get(name).map(str::to_owned));
     let cwd = payload.cwd.clone().map_or_else(std::env::current_dir, Ok)?;
-    let call = Call { payload, site: Site::resolve(&cwd, env), launcher, drain_started: Cell::new(false) };
+    let call = Call { host, payload, site: Site::resolve(&cwd, env), launcher, drain_started: Cell::new(false) };
     let workspace = &call.site.workspace;
     let text = guarded(|| match (workspace.activation, invocation.event) {
         _ if workspace.mode() != Mode::Local => Ok(None),
         (Activation::OffByDefault, HookEvent::SessionStart) => session_start::hint(&call),
         (Activation::Enabled, HookEvent::SessionStart) => session_start::brief(&call),
         (Activation::Enabled, HookEvent::Prompt) => prompt::digest(&call),
+        (Activation::Enabled, HookEvent::PostTool) => post_tool::respond(&call),
+        (Activation::Enabled, HookEvent::SessionEnd) => {
+            session_end::note(&call, invocation.debounce_seconds, env).map(|()| None)
+        }
         _ => Ok(None),
     });
     if let Err(error) = &text {
@@ -68,6 +78,47 @@ pub fn respond(invocation: Invocation, payload: &[u8], env: &Env, launcher: Laun
 impl Call {
     pub fn memory(&self) -> Memory {
         Memory::of(&self.site.home.store, self.payload.session.as_deref())
+    }
+
+    pub fn session(&self) -> Option<String> {
+        self.payload.session.as_deref().map(|session| one_line(session, 128))
+    }
+
+    pub fn origin(&self, graph: &Graph<'_>) -> Origin {
+        let folder = self.site.workspace.cwd.display().to_string();
+        Origin {
+            folder,
+            project: self.site.slug(graph),
+            host: Some(self.host.name().to_owned()),
+            session: self.session(),
+        }
+    }
+
+    /// Leaves an event in the inbox.
+    pub fn post(&self, fact: impl Into<Fact>) -> Result<()> {
+        let inbox = self.site.home.store.inbox();
+        inbox.post(&[fact.into().draft(self.site.clock.now(), self.host.name(), None)])?;
+        if inbox.depth(INBOX_WORTH_A_DRAIN)? == INBOX_WORTH_A_DRAIN {
+            self.start_drain()?;
+        }
+        Ok(())
+    }
+
+    /// Notes that the agent is being shown these nodes, so that they are not said again.
+    pub fn note_shown(&self, memory: &mut Memory, mark: Mark, nodes: &[Rc<Head>]) {
+        if !nodes.is_empty() {
+            self.carry_on(memory.add(mark, nodes.iter().map(|node| Said::key(node))));
+            self.carry_on(self.post(ContextServed {
+                session: self.session(),
+                nodes: nodes.iter().map(|node| node.id().to_owned()).collect(),
+            }));
+        }
+    }
+
+    /// Works on the views without waiting for them. Missing or damaged ones count as empty.
+    pub fn with_views_as_they_are<T>(&self, work: impl FnOnce(&Graph<'_>) -> Result<T>) -> Result<T> {
+        let views = self.open_views().unwrap_or_default().unwrap_or_else(|| Views::in_memory(Tables::in_memory()));
+        work(&Graph::of(&views)?)
     }
 
     /// Logs a failure that must not cost the agent its answer.

@@ -12,7 +12,10 @@ mod fail_open;
 mod invocation;
 mod launch;
 mod memory;
+mod nudge;
+mod post_tool;
 mod prompt;
+mod session_end;
 mod session_start;
 mod site;
 

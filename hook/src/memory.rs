@@ -13,6 +13,9 @@ const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 pub(crate) enum Mark {
     Briefed,
     Said,
+    /// A file that a model was asked to look at for facts.
+    NudgeAsked,
+    NudgeGiven,
 }
 
 /// One line for each thing said: a mark, a space, a key.
@@ -27,6 +30,8 @@ impl Mark {
         match self {
             Self::Briefed => "b ",
             Self::Said => "s ",
+            Self::NudgeAsked => "a ",
+            Self::NudgeGiven => "g ",
         }
     }
 }

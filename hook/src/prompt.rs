@@ -1,9 +1,10 @@
 //! `prompt-context`: the digest.
 
-use spor_engine::brief::{self, Prompt, Said};
+use spor_engine::brief::{self, Prompt};
 
 use crate::call::{Call, Result};
 use crate::memory::Mark;
+use crate::nudge;
 
 pub(crate) fn digest(call: &Call) -> Result<Option<String>> {
     let (site, text) = (&call.site, call.payload.prompt.as_str());
@@ -13,12 +14,15 @@ pub(crate) fn digest(call: &Call) -> Result<Option<String>> {
     let mut memory = call.memory();
     let said = memory.said();
     let prompt = Prompt { text, root: &site.workspace.root, cwd: &site.workspace.cwd };
-    let digest = call.answer(
-        |graph| Ok(brief::digest(graph, &prompt, &site.outlook(Some(site.slug(graph))), &said)?.unwrap_or_default()),
-        |digest| &digest.nodes,
+    let (digest, nudges) = call.answer(
+        |graph| {
+            let digest = brief::digest(graph, &prompt, &site.outlook(Some(site.slug(graph))), &said)?;
+            Ok((digest.unwrap_or_default(), nudge::waiting(call, graph, &memory)?))
+        },
+        |(digest, _)| &digest.nodes,
     )?;
-    call.carry_on(memory.add(Mark::Said, digest.nodes.iter().map(|node| Said::key(node))));
-    Ok(Some(digest.text).filter(|text| !text.is_empty()))
+    call.note_shown(&mut memory, Mark::Said, &digest.nodes);
+    Ok(Some(digest.text + &nudge::hand_over(&nudges, &mut memory)?).filter(|text| !text.is_empty()))
 }
 
 /// `/review` and `/spor:brief` are for the host. `/etc/hosts is wrong` is a prompt.

@@ -1,16 +1,16 @@
 //! `session-start`: the briefing, or the one hint for a repo that has not opted in.
 
-use spor_engine::brief::{self, Said, Session, quote};
+use spor_engine::brief::{self, Session, quote};
+use spor_engine::ports::wall_clock;
 use spor_hosts::StartSource;
 use spor_projections::queue::Viewer;
-use spor_projections::{Graph, Tables, Views};
 
 use crate::call::{Call, Result};
 use crate::memory::Mark;
 
 pub(crate) fn brief(call: &Call) -> Result<Option<String>> {
     let site = &call.site;
-    let briefing = call.answer(
+    let (briefing, work_is_due) = call.answer(
         |graph| {
             let viewer = Viewer::acting_as(graph, &graph.tables().owner()?, site.front_days())?;
             let session = Session {
@@ -20,15 +20,18 @@ pub(crate) fn brief(call: &Call) -> Result<Option<String>> {
                 briefings: &Vec::from_iter(site.subtree_briefing()),
                 serve_stored: true,
             };
-            Ok(brief::briefing(graph, &session)?)
+            Ok((brief::briefing(graph, &session)?, graph.tables().jobs()?.iter().any(|job| job.is_due(wall_clock()))))
         },
-        |briefing| &briefing.nodes,
+        |(briefing, _)| &briefing.nodes,
     )?;
     let mut memory = call.memory();
     if matches!(call.payload.source, StartSource::Clear | StartSource::Compact) {
         call.carry_on(memory.forget_context());
     }
-    call.carry_on(memory.add(Mark::Briefed, briefing.nodes.iter().map(|node| Said::key(node))));
+    call.note_shown(&mut memory, Mark::Briefed, &briefing.nodes);
+    if work_is_due {
+        call.carry_on(call.start_drain());
+    }
     Ok(Some(briefing.text))
 }
 
@@ -40,12 +43,12 @@ pub(crate) fn hint(call: &Call) -> Result<Option<String>> {
     if !home.folder.path().is_dir() || hinted.exists() {
         return Ok(None);
     }
-    let views = call.open_views()?.unwrap_or_else(|| Views::in_memory(Tables::in_memory()));
-    let graph = Graph::of(&views)?;
-    let slug = call.site.slug(&graph);
-    let mut known =
-        ["brief", "repo"].iter().any(|prefix| home.folder.path().join(format!("{prefix}-{slug}.md")).exists());
-    known |= graph.repo(&slug)?.is_some();
+    let (slug, has_repo_node) = call.with_views_as_they_are(|graph| {
+        let slug = call.site.slug(graph);
+        Ok((slug.clone(), graph.repo(&slug)?.is_some()))
+    })?;
+    let known = has_repo_node
+        || ["brief", "repo"].iter().any(|prefix| home.folder.path().join(format!("{prefix}-{slug}.md")).exists());
     if !known {
         return Ok(None);
     }

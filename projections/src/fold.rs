@@ -5,8 +5,8 @@ use spor_journal::{Cursor, Event};
 use crate::Result;
 use crate::event::Fact;
 use crate::graph::fold::GraphFold;
-use crate::markdown;
 use crate::tables::{Table, Tables};
+use crate::{markdown, work};
 
 const PROGRESS: Table<Progress> = Table::new("progress");
 
@@ -41,6 +41,7 @@ impl Tables {
             };
             graph.apply(self, event, &fact)?;
             markdown::state::apply(self, &fact)?;
+            work::apply(self, event, &fact)?;
         }
         graph.finish(self)?;
         if progress.cursor.is_some() {

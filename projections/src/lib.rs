@@ -24,6 +24,7 @@ pub mod tables;
 #[cfg(test)]
 mod testing;
 mod views;
+pub mod work;
 
 pub use error::{Error, Result};
 pub use fold::Progress;

@@ -5,12 +5,14 @@ use std::io::Read;
 use anyhow::Result;
 use serde_json::json;
 use spor_engine::Check;
+use spor_engine::model::Purpose;
 use spor_engine::write::{Batch, Correction, NewNode};
-use spor_projections::event::Via;
+use spor_projections::event::{Origin, Via};
 use spor_projections::node::{Edge, MAX_FILE_BYTES, Value, parse_date};
 
 use super::Format;
 use crate::context::{Context, project_token};
+use crate::models;
 
 /// What every new node can be given.
 #[derive(clap::Args)]
@@ -72,11 +74,17 @@ fn capture(
     })?)
 }
 
-fn add_here(context: &Context, new: &NewNode) -> Result<(String, String)> {
+fn add_here(context: &Context, new: &NewNode, left_to_a_model: bool) -> Result<(String, String)> {
     let about: Vec<&str> = new.edges.iter().map(|edge| edge.to.as_str()).chain(new.id.as_deref()).collect();
     capture(context, &about, |batch| {
         let project = context.stamp(&batch.graph()?, new.project.as_deref());
-        batch.add(&NewNode { project: Some(project), ..new.clone() })
+        let new = NewNode { project: Some(project.clone()), ..new.clone() };
+        let folder = context.site.workspace.cwd.display().to_string();
+        if left_to_a_model {
+            batch.capture(&new, Origin { folder, project, host: None, session: None })
+        } else {
+            batch.add(&new)
+        }
     })
 }
 
@@ -84,7 +92,7 @@ fn add_here(context: &Context, new: &NewNode) -> Result<(String, String)> {
 pub struct Add {
     #[command(flatten)]
     words: Words,
-    /// decision, task, issue, norm, artifact, …; `spor schema` lists them [default: task]
+    /// decision, task, issue, norm, artifact, …; `spor schema` lists them [default: a configured model chooses, else task]
     #[arg(long = "type", value_name = "TYPE")]
     kind: Option<String>,
     /// Such as `rejected`, for an idea that was turned down
@@ -104,15 +112,21 @@ pub struct Add {
 impl Add {
     pub fn run(self, context: &Context) -> Result<()> {
         let mut new = self.words.node(context, self.kind.as_deref().unwrap_or("task"))?;
+        // An id or a status says what it is already.
+        let left_to_a_model = self.kind.is_none()
+            && new.id.is_none()
+            && self.status.is_none()
+            && models::backend(&context.site.workspace, &context.env, Purpose::Capture, None).is_ok();
         new.fields.extend(self.status.map(|status| ("status".to_owned(), status.trim().to_lowercase().into())));
         if let Some(date) = self.needed_by {
             new.fields.push(("needed_by".to_owned(), parse_date(&date)?.to_string().into()));
         }
         new.edges.extend(self.during.map(|id| Edge::new("derived-from", id)));
         new.edges.extend(self.blocks.into_iter().map(|id| Edge::new("blocks", id)));
-        let (id, kind) = add_here(context, &new)?;
+        let (id, kind) = add_here(context, &new, left_to_a_model)?;
         let folder = context.engine.home.folder.path().display();
-        self.words.format.report(&json!({"id": id, "type": kind}), &format!("added {id} ({kind}) to {folder}"))
+        let later = if left_to_a_model { "; a model will give it its type and id" } else { "" };
+        self.words.format.report(&json!({"id": id, "type": kind}), &format!("added {id} ({kind}) to {folder}{later}"))
     }
 }
 
@@ -130,7 +144,7 @@ impl Ask {
         let mut new = self.words.node(context, "question")?;
         new.fields.push(("status".to_owned(), "open".into()));
         new.edges.extend(self.mention.into_iter().map(|id| Edge::new("mentions", id)));
-        let (id, kind) = add_here(context, &new)?;
+        let (id, kind) = add_here(context, &new, false)?;
         let folder = context.engine.home.folder.path().display();
         self.words.format.report(&json!({"id": id, "type": kind}), &format!("question filed: {id} (open) in {folder}"))
     }

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
-use spor_engine::Caller;
 use spor_hook::{Invocation, Launcher};
 use spor_hosts::{HookEvent, Host};
 use spor_workspace::Env;
@@ -21,6 +20,26 @@ const MEMORY: &[&str] = &[
     "add --type issue --id issue-double-charge --blocks task-launch-annual-plans 'A webhook delivered twice charges the customer twice.'",
     "correct project:parcel 'The staging payment gateway is gone. Test against the sandbox.'",
 ];
+
+const CONVERSATION: [(&str, &str); 2] = [
+    ("user", "Fix the double charge. Should we lock the customer row, or remember which events we have seen?"),
+    (
+        "assistant",
+        "A lock does not stop a redelivery an hour later, so every webhook handler now stores the event id first.",
+    ),
+];
+
+const MODEL_REPLY: &str = "===NODE dec-idempotent-webhooks.md===
+---
+id: dec-idempotent-webhooks
+type: decision
+title: Webhook handlers are idempotent
+summary: Every webhook handler stores the event id before it acts. A row lock would not stop a late redelivery.
+edges:
+  - {type: resolves, to: issue-double-charge}
+---
+===END===
+";
 
 #[derive(clap::Args)]
 pub struct Demo {
@@ -60,8 +79,23 @@ impl Demo {
         stage.prompt("tuesday", "What is our billing retry schedule?")?;
         stage.spor("next")?;
 
-        heading("5. All of it is a journal, and the rest can be thrown away")?;
-        stage.context().engine.drain(Caller::Person)?;
+        heading("5. A session ends, and what it learned briefs the next one")?;
+        say!("(A canned reply stands in for the model here. In real use it is your agent's own headless command.)");
+        let transcript = root.join("transcript.jsonl");
+        let rows = CONVERSATION
+            .map(|(role, text)| json!({"type": role, "message": {"role": role, "content": text}}).to_string());
+        fs_err::write(&transcript, rows.join("\n"))?;
+        fs_err::write(root.join("reply.txt"), MODEL_REPLY)?;
+        for (role, text) in CONVERSATION {
+            say!("\n{role}: {text}");
+        }
+        let with_model =
+            Stage { repo: stage.repo.clone(), env: stage.env.clone().with("SPOR_DISTILL_CMD", "cat ../reply.txt") };
+        with_model.hook(HookEvent::SessionEnd, json!({"session_id": "tuesday", "transcript_path": transcript}))?;
+        with_model.spor("drain")?;
+        stage.prompt("wednesday", "Add a handler for the refund webhook")?;
+
+        heading("6. All of it is a journal, and the rest can be thrown away")?;
         stage.spor("log --stream graph")?;
         say!("\n$ rm -r memory/nodes memory/store/views.redb");
         fs_err::remove_dir_all(home.join("nodes"))?;

@@ -19,19 +19,21 @@ pub struct Drain {
 impl Drain {
     pub fn run(self, context: &Context) -> Result<()> {
         let (engine, home) = (&context.engine, &context.engine.home);
-        let drained = engine.drain(if self.background { Caller::Background } else { Caller::Person });
+        let drained = context.drain(if self.background { Caller::Background } else { Caller::Person });
         let failures =
             drained.as_ref().map_or_else(|error| vec![error.to_string()], |drained| drained.failures.clone());
         failures.iter().for_each(|failure| home.log_error(engine.clock.now(), "drain", failure));
         let drained = drained?;
+        drained.model_failures.iter().for_each(|failure| home.log_error(engine.clock.now(), "model", failure));
         spor_hook::forget_old_sessions(&home.store)?;
 
         if self.format.json {
             output::json(&drained)?;
         } else {
             let commits = drained.commits.iter().map(|commit| format!("committed {commit:.7}"));
-            let lines: Vec<String> =
-                commits.chain(drained.waiting.iter().map(|reason| format!("waiting: {reason}"))).collect();
+            let waiting = drained.waiting.iter().map(|reason| format!("waiting: {reason}"));
+            let failed = drained.model_failures.iter().map(|failure| format!("failed, and still pending: {failure}"));
+            let lines: Vec<String> = drained.done.iter().cloned().chain(commits).chain(waiting).chain(failed).collect();
             if !lines.is_empty() || failures.is_empty() {
                 say!("{}", if lines.is_empty() { "nothing is pending".to_owned() } else { lines.join("\n") });
             }

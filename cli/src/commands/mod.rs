@@ -12,6 +12,7 @@ mod history;
 mod log;
 mod next;
 mod put_node;
+mod review;
 mod search;
 mod setup;
 mod status;
@@ -73,6 +74,8 @@ pub enum Command {
     PutNode(put_node::PutNode),
     /// Remove nodes; the journal and git keep their past
     Rm(edit::Remove),
+    /// List what waits for a person, and give verdicts on it
+    Review(review::Review),
 
     /// Print a node
     Get(get::Get),
@@ -155,6 +158,7 @@ impl Command {
             Self::Ready(command) => command.run(context),
             Self::PutNode(command) => command.run(context),
             Self::Rm(command) => command.run(context),
+            Self::Review(command) => command.run(context),
             Self::Get(command) => command.run(context),
             Self::Query(command) => command.run(context),
             Self::Search(command) => command.run(context),

@@ -87,13 +87,18 @@ impl Batch<'_> {
         let prefix = known.prefix.first().cloned().unwrap_or_else(|| format!("{kind}-"));
         let words =
             Some(kebab(title, ID_WORDS_BYTES)).filter(|words| !words.is_empty()).unwrap_or_else(|| self.today());
-        self.first_free((1..).map(|n| if n == 1 { format!("{prefix}{words}") } else { format!("{prefix}{words}-{n}") }))
+        self.free_id_like(&format!("{prefix}{words}"))
+    }
+
+    pub(crate) fn free_id_like(&self, id: &str) -> Result<String> {
+        self.first_free((1..).map(|n| if n == 1 { id.to_owned() } else { format!("{id}-{n}") }))
     }
 
     /// A removed node's id is not free: edges may still point at it.
     fn first_free(&self, ids: impl Iterator<Item = String>) -> Result<String> {
         let graph = self.graph()?;
-        for id in ids {
+        let held = graph.tables().held_drafts()?;
+        for id in ids.filter(|id| held.iter().all(|draft| draft.id != *id)) {
             if graph.record(&id)?.is_none() && !self.file_is_taken(&id)? {
                 return Ok(id);
             }

@@ -68,7 +68,11 @@ impl<'e> Batch<'e> {
         let fact = fact.into();
         self.after.suppose([fact.clone()], self.now, self.engine.actor())?;
         self.facts.push((fact, self.cause));
-        Ok(Cause::InBatch(self.facts.len() - 1))
+        Ok(self.last_event())
+    }
+
+    pub(crate) fn last_event(&self) -> Cause {
+        Cause::InBatch(self.facts.len().saturating_sub(1))
     }
 
     /// Keeps what `step` does only if it passes the checks, so that one bad part need not sink a batch.

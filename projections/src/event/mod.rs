@@ -4,11 +4,13 @@
 
 mod graph;
 mod ledger;
+mod session;
 
 use spor_journal::{Cause, Draft, Event};
 
 pub use graph::*;
 pub use ledger::*;
+pub use session::*;
 
 /// Captures, corrections, distilled results and every other change to a node.
 pub const GRAPH: &str = "graph";
@@ -59,8 +61,19 @@ facts! {
     NodeWritten: "node.written" in GRAPH,
     NodeChanged: "node.changed" in GRAPH,
     NodeRemoved: "node.removed" in GRAPH,
+    SessionDistilled: "session.distilled" in GRAPH,
     CallStarted: "call.started" in LEDGER,
     CallFinished: "call.finished" in LEDGER,
+    ContextServed: "context.served" in LOCAL,
+    FilesTouched: "files.touched" in LOCAL,
+    SessionEnded: "session.ended" in LOCAL,
+    CaptureQueued: "capture.queued" in LOCAL,
+    NudgeQueued: "nudge.queued" in LOCAL,
+    NudgeRaised: "nudge.raised" in LOCAL,
+    WorkDone: "work.done" in LOCAL,
+    WorkFailed: "work.failed" in LOCAL,
+    DraftHeld: "draft.held" in LOCAL,
+    DraftJudged: "draft.judged" in LOCAL,
     FilesWritten: "files.written" in LOCAL,
     FilesLost: "files.lost" in LOCAL,
     FilesCommitted: "files.committed" in LOCAL,

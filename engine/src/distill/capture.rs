@@ -1,0 +1,121 @@
+//! A capture without a type: kept at once as `capture-pending`, and replaced when a model or a person types it.
+
+use spor_journal::Cause;
+use spor_projections::event::{CaptureQueued, Origin, Via};
+use spor_projections::node::{Edge, Edit, Node, Value};
+
+use super::admit::{Admitted, PENDING, Provenance};
+use super::session::summary;
+use super::{Step, Worker, prompt};
+use crate::model::Purpose;
+use crate::write::{Batch, NewNode};
+use crate::{Check, Result};
+
+/// What the person gave with their words, which outranks what a model makes of them.
+const CARRIED: [&str; 8] =
+    ["needed_by", "paths", "priority", "priority_by", "priority_at", "priority_via", "wake", "session"];
+
+impl Batch<'_> {
+    /// Keeps the words now, and asks the drain to have them typed.
+    pub fn capture(&mut self, new: &NewNode, origin: Origin) -> Result<String> {
+        let id = self.add(&NewNode { kind: PENDING.into(), ..new.clone() })?;
+        self.cause = Some(self.last_event());
+        self.record(CaptureQueued { origin, node: id.clone() }).map(|_| id)
+    }
+
+    /// Makes a pending capture a node of this type, in its own words.
+    pub(super) fn retype(&mut self, pending: &Node, kind: &str) -> Result<String> {
+        // A refused draft is kept whole as the body.
+        let draft = Node::parse(&pending.body).ok();
+        let text = draft.as_ref().map_or(&pending.body, |draft| &draft.body);
+        let mut fields = carried(pending);
+        fields.extend(
+            pending
+                .fields
+                .iter()
+                .filter(|(key, _)| ["summary", "author", "authored_via"].contains(&key.as_str()))
+                .cloned(),
+        );
+        let id = self.add(&NewNode {
+            kind: kind.to_owned(),
+            text: if text.is_empty() { pending.summary() } else { text }.to_owned(),
+            title: pending.text("title").map(str::to_owned),
+            project: pending.stamp().map(str::to_owned),
+            fields,
+            ..NewNode::default()
+        })?;
+        self.hand_over(pending, &id).map(|()| id)
+    }
+
+    /// Moves a pending capture's edges, both ways, to the node that it became, and removes it.
+    fn hand_over(&mut self, pending: &Node, id: &str) -> Result<()> {
+        for link in self.graph()?.links(pending.id())?.into_iter().filter(|link| link.other != id) {
+            if link.outbound {
+                self.edit(id, vec![Edit::AddEdge(Edge::new(link.kind, link.other))])?;
+            } else if self.graph()?.contains(&link.other)? {
+                self.remove_edge(&link.other, &link.kind, pending.id())?;
+                self.edit(&link.other, vec![Edit::AddEdge(Edge::new(link.kind, id))])?;
+            }
+        }
+        self.remove(pending.id())
+    }
+}
+
+fn carried(pending: &Node) -> Vec<(String, Value)> {
+    pending.fields.iter().filter(|(key, _)| CARRIED.contains(&key.as_str())).cloned().collect()
+}
+
+fn still_pending(graph: &spor_projections::Graph<'_>, id: &str) -> Result<Option<Node>> {
+    let waits = graph.head(id)?.is_some_and(|head| head.kind() == PENDING && head.standing.is_open());
+    Ok(graph.node(id)?.filter(|_| waits))
+}
+
+impl Worker<'_> {
+    pub(super) fn type_capture(&self, capture: &CaptureQueued) -> Step {
+        let (engine, about) = (self.engine, [capture.node.as_str()]);
+        let Some(pending) = engine.read(Check::Nodes(&about), |graph| still_pending(graph, &capture.node))? else {
+            return self.finish("someone has dealt with it").map(Ok);
+        };
+        let fields = [self.authorship("capture"), carried(&pending)].concat();
+        let from = Provenance { project: &capture.origin.project, fields, files: &[], hold: false };
+        let (drafts, cause) = match self.models.access(Purpose::Capture, &capture.origin) {
+            Ok(access) => match self.drafts(&access, Purpose::Capture, prompt::CAPTURE, &pending.body, &from)? {
+                Ok(answer) => answer,
+                Err(halt) => return Ok(Err(halt)),
+            },
+            Err(_) => (Vec::new(), self.job.id),
+        };
+        let nodes: Vec<_> = drafts.into_iter().filter(|draft| matches!(draft, super::reply::Block::Node(_))).collect();
+        let outcome = engine.write(Check::AllFiles, Via::Distillation, |batch| {
+            batch.cause = Some(Cause::Event(cause));
+            let outcome = match still_pending(&batch.graph()?, &capture.node)?.filter(|now| now.body == pending.body) {
+                None => "someone has dealt with it".to_owned(),
+                Some(pending) if nodes.is_empty() => format!("added {}", batch.retype(&pending, "task")?),
+                Some(pending) => {
+                    let outcomes = batch.admit(&nodes, &from)?;
+                    batch.settle(&pending, &outcomes).map(|()| summary(&outcomes))?
+                }
+            };
+            self.finish_in(batch, outcome)
+        });
+        outcome.map(Ok)
+    }
+}
+
+impl Batch<'_> {
+    /// Lets the first usable node take the capture's place, with the person's own words in its body.
+    fn settle(&mut self, pending: &Node, outcomes: &[Admitted]) -> Result<()> {
+        let heirs = outcomes.iter().filter_map(|outcome| match outcome {
+            Admitted::New(id) | Admitted::Known(id) => Some(id),
+            _ => None,
+        });
+        for id in heirs {
+            let Some(heir) = self.graph()?.node(id)? else { continue };
+            if !heir.body.contains(&pending.body) {
+                self.edit(id, vec![Edit::Body(format!("{}\n\nAs captured: {}", heir.body, pending.body))])?;
+            }
+            return self.hand_over(pending, id);
+        }
+        Ok(())
+    }
+}
