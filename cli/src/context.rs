@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use spor_engine::leases::Holder;
+use spor_engine::queue::Filter;
 use spor_engine::{Caller, Check, Drained, Engine, Home, read_folder};
 use spor_hook::{Launcher, Site};
 use spor_projections::Graph;
@@ -70,6 +72,18 @@ impl Context {
         let in_a_repo = workspace.in_git || workspace.activation != Activation::OffByDefault;
         let in_the_graph = workspace.root == workspace.graph_home && self.engine.home.may_commit;
         (in_a_repo && !in_the_graph).then(|| self.site.slug(graph))
+    }
+
+    /// Who this is, to a claim.
+    pub fn holder(&self) -> Holder {
+        Holder::of(self.env.get("SPOR_SESSION_ID"))
+    }
+
+    /// The whole queue of `--project`, else of `queue.project`, else of the current folder's project.
+    pub fn queue_filter(&self, graph: &Graph<'_>, typed: Option<&str>) -> Filter {
+        let named = typed.or(self.site.workspace.config.queue.project.as_deref()).map(project_token);
+        let project = named.or_else(|| self.project_here(graph));
+        Filter { project, front_days: self.site.front_days(), holder: self.holder(), ..Filter::default() }
     }
 
     /// What to stamp a new node with: `--project`, or the current folder's project.

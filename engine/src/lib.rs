@@ -8,16 +8,20 @@
 //! The engine knows no terminal, host payload or config file. What it needs of the world is in [`ports`].
 
 pub mod brief;
+pub mod dispatch;
 pub mod distill;
 mod drain;
 mod engine;
 mod error;
 pub mod history;
 mod home;
+pub mod leases;
 pub mod lookup;
 pub mod model;
 pub mod moment;
 pub mod ports;
+mod presence;
+pub mod queue;
 pub mod redact;
 mod take_in;
 #[cfg(test)]

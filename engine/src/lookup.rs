@@ -28,6 +28,13 @@ pub fn require(graph: &Graph<'_>, id: &str) -> Result<Rc<Head>> {
     }
 }
 
+/// A lone word with a type's prefix is an id even when it names nothing, so that a slip is refused and not searched for.
+pub fn names_a_node(graph: &Graph<'_>, word: &str) -> Result<bool> {
+    let mut prefixes = graph.registry().node_types.iter().flat_map(|kind| &kind.prefix);
+    Ok(graph.contains(word)?
+        || (!word.contains(char::is_whitespace) && prefixes.any(|prefix| word.starts_with(prefix))))
+}
+
 /// A type as typed in a filter: one that the registry knows, or that some node has.
 pub fn known_type(graph: &Graph<'_>, typed: &str) -> Result<String> {
     let kind = typed.trim().to_lowercase();

@@ -1,4 +1,6 @@
 //! Spor as its users meet it: the real binaries, on a scratch machine.
 
+mod claims;
+mod dispatch;
 mod harness;
 mod writing;

@@ -21,6 +21,7 @@
 //! # Ok::<(), spor_hosts::PayloadError>(())
 //! ```
 
+pub mod dispatch;
 pub mod headless;
 mod host;
 mod inject;

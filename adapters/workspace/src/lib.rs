@@ -36,6 +36,7 @@ mod opt_in;
 mod problem;
 mod trust;
 mod workspace;
+mod worktree;
 
 pub use code::{Base, Changes, CodeRepo, Commit, Drift, Person, Version};
 pub use config::edit::{Edit, Scope};

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use spor_engine::brief::quote::Quoter;
-use spor_engine::brief::{self, Injection, Session};
+use spor_engine::brief::{self, Injection, Session, Subject};
 use spor_engine::text::counted;
 use spor_engine::{Check, lookup};
 use spor_projections::Graph;
@@ -16,12 +15,6 @@ use spor_projections::queue::Viewer;
 use super::Format;
 use crate::context::{Context, Source, project_token};
 use crate::output;
-
-#[derive(Clone, Copy)]
-enum Subject<'a> {
-    Node(&'a str),
-    Text(&'a str),
-}
 
 /// The flags that `brief` and `compile` share.
 #[derive(clap::Args)]
@@ -60,14 +53,7 @@ impl Options {
     fn compile(&self, context: &Context, graph: &Graph<'_>, subject: Subject<'_>) -> spor_engine::Result<Injection> {
         let outlook = context.site.outlook(self.project(context, graph));
         let outlook = Outlook { min_similarity: self.min_sim.or(outlook.min_similarity), ..outlook };
-        let (found, query) = match subject {
-            Subject::Node(id) => (Some(outlook.around_node(graph, lookup::require(graph, id)?)?), None),
-            Subject::Text(text) => (outlook.around_text(graph, text)?, Some(text)),
-        };
-        let Some(found) = found else { return Ok(Injection::default()) };
-        let scope = outlook.scope(graph)?;
-        let quoter = Quoter { graph, scope: scope.as_ref() };
-        if self.digest { brief::render_digest(quoter, &found) } else { brief::render_full(quoter, &found, query) }
+        brief::compile(graph, &outlook, subject, self.digest)
     }
 
     fn print(&self, context: &Context, briefing: &Injection) -> Result<()> {
@@ -119,7 +105,7 @@ impl Brief {
                 };
                 Ok((brief::briefing(graph, &session)?, Some(slug)))
             }
-            id if names_a_node(graph, id)? => {
+            id if lookup::names_a_node(graph, id)? => {
                 Ok((options.compile(context, graph, Subject::Node(id))?, Some(id.to_owned())))
             }
             text => Ok((options.compile(context, graph, Subject::Text(text))?, None)),
@@ -138,13 +124,6 @@ impl Brief {
             &format!("saved {} (version {}, {})", saved.id, saved.version, counted(saved.sources, "source")),
         )
     }
-}
-
-/// A lone word with a type's prefix is an id even when it names nothing, so that a slip is refused and not searched for.
-fn names_a_node(graph: &Graph<'_>, word: &str) -> spor_engine::Result<bool> {
-    let mut prefixes = graph.registry().node_types.iter().flat_map(|kind| &kind.prefix);
-    Ok(graph.contains(word)?
-        || (!word.contains(char::is_whitespace) && prefixes.any(|prefix| word.starts_with(prefix))))
 }
 
 #[derive(clap::Args)]

@@ -2,8 +2,10 @@
 
 mod add;
 mod brief;
+mod claim;
 mod config;
 mod demo;
+mod dispatch;
 mod drain;
 mod edit;
 mod export;
@@ -76,6 +78,20 @@ pub enum Command {
     Rm(edit::Remove),
     /// List what waits for a person, and give verdicts on it
     Review(review::Review),
+
+    /// Take a piece of work, so that no other agent does
+    Claim(claim::Claim),
+    /// Keep a claim for another 45 minutes
+    Renew(claim::Renew),
+    /// Keep a claim for longer
+    Extend(claim::Extend),
+    /// Give a claim up
+    Release(claim::Release),
+    /// Hand a task to an agent in the background
+    #[command(alias = "bg")]
+    Dispatch(Box<dispatch::Dispatch>),
+    #[command(hide = true)]
+    Supervise(dispatch::Supervise),
 
     /// Print a node
     Get(get::Get),
@@ -159,6 +175,12 @@ impl Command {
             Self::PutNode(command) => command.run(context),
             Self::Rm(command) => command.run(context),
             Self::Review(command) => command.run(context),
+            Self::Claim(command) => command.run(context),
+            Self::Renew(command) => command.run(context),
+            Self::Extend(command) => command.run(context),
+            Self::Release(command) => command.run(context),
+            Self::Dispatch(command) => command.run(context),
+            Self::Supervise(command) => command.run(context),
             Self::Get(command) => command.run(context),
             Self::Query(command) => command.run(context),
             Self::Search(command) => command.run(context),

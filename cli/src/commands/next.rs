@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use serde_json::json;
+use spor_engine::Check;
+use spor_engine::queue::{Filter, Listing};
 use spor_engine::text::{counted, one_line};
-use spor_engine::{Check, lookup};
-use spor_projections::queue::{self, Hidden, Queue, Readiness, Request, Viewer};
+use spor_projections::queue::{Hidden, Readiness};
 
 use super::Format;
 use crate::arguments::limit;
-use crate::context::{Context, Source, project_token};
+use crate::context::{Context, Source};
 use crate::{output, say};
 
 #[derive(clap::Args)]
@@ -32,6 +32,9 @@ pub struct Next {
     /// Only work that is ready for these
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     readiness: Vec<Class>,
+    /// Leave out what a dispatched agent is working on
+    #[arg(long)]
+    hide_dispatched: bool,
     /// 0 for all
     #[arg(long, default_value_t = 20)]
     limit: usize,
@@ -56,43 +59,27 @@ enum Class {
 
 impl Next {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (engine, site) = (&context.engine, &context.site);
-        let front_days = if self.no_front { 0 } else { self.days.unwrap_or(site.front_days()) };
-        let (project, queue) = context.read(&self.source, Check::AllFiles, |graph| {
-            let types = |typed: &[String]| {
-                typed.iter().map(|kind| lookup::known_type(graph, kind)).collect::<Result<Vec<_>, _>>()
-            };
-            let named = self
-                .project
-                .as_ref()
-                .or(site.workspace.config.queue.project.as_ref())
-                .map(|typed| project_token(typed));
-            let here = || self.source.nodes.is_none().then(|| context.project_here(graph)).flatten();
-            let request = Request {
-                now: engine.clock.now(),
-                project: named.or_else(here).filter(|_| !self.all_projects),
-                viewer: Viewer::acting_as(graph, engine.actor(), front_days)?,
-                assignee: self
-                    .assignee
-                    .as_deref()
-                    .map(|id| lookup::require(graph, id))
-                    .transpose()?
-                    .map(|person| person.id().to_owned()),
-                include_types: types(&self.types)?,
-                exclude_types: types(&self.exclude_type)?,
+        let (filter, listing) = context.read(&self.source, Check::AllFiles, |graph| {
+            let here = context.queue_filter(graph, self.project.as_deref());
+            let named = self.project.is_some() || context.site.workspace.config.queue.project.is_some();
+            let filter = Filter {
+                project: here.project.filter(|_| !self.all_projects && (named || self.source.nodes.is_none())),
+                assignee: self.assignee.clone(),
+                types: self.types.clone(),
+                exclude_types: self.exclude_type.clone(),
                 readiness: self.readiness.iter().map(|class| class.readiness()).collect(),
+                front_days: if self.no_front { 0 } else { self.days.unwrap_or(here.front_days) },
+                hide_dispatched: self.hide_dispatched,
                 limit: Some(limit(self.limit)),
-                ..Request::default()
+                holder: here.holder,
             };
-            let queue = queue::rank(graph, &request, engine.scripts.as_ref())?;
-            Ok((request.project, queue))
+            context.engine.queue(graph, &filter).map(|listing| (filter, listing))
         })?;
-        if !self.format.json {
-            return print(&queue, project.as_deref());
+        if self.format.json {
+            Ok(output::json(&listing.to_json())?)
+        } else {
+            print(&listing, filter.project.as_deref())
         }
-        let mut json = json!(queue);
-        json["items"].as_array_mut().into_iter().flatten().for_each(|item| item["in_flight"] = false.into());
-        Ok(output::json(&json)?)
     }
 }
 
@@ -106,7 +93,8 @@ impl Class {
     }
 }
 
-fn print(queue: &Queue, project: Option<&str>) -> Result<()> {
+fn print(listing: &Listing, project: Option<&str>) -> Result<()> {
+    let queue = &listing.queue;
     match project {
         _ if queue.count > 0 => {}
         Some(project) => say!("nothing to do in {project} (`spor next --all` looks in every project)"),
@@ -114,11 +102,12 @@ fn print(queue: &Queue, project: Option<&str>) -> Result<()> {
     }
     for (place, item) in (1..).zip(&queue.items) {
         let advice = (item.suggest != "do").then(|| format!("suggest: {}", item.suggest));
+        let run = listing.runs_on(item).next().map(|run| format!("in flight as run {}", run.number));
         let tags = [
             Some(&item.kind),
             item.status.as_ref(),
             item.project.as_ref().filter(|_| project.is_none()),
-            advice.as_ref(),
+            run.as_ref().or(advice.as_ref()),
         ];
         let title = one_line(item.title.as_deref().unwrap_or_default(), 160);
         say!("{place}. [{}] {} — {title} ({})", item.score, item.id, tags.into_iter().flatten().join(", "));
@@ -137,6 +126,9 @@ fn print(queue: &Queue, project: Option<&str>) -> Result<()> {
             Hidden::Blocked => "blocked by other work",
         };
         say!("({} not shown: {reason})", counted(*count, "item"));
+    }
+    if listing.hidden_dispatched > 0 {
+        say!("({} not shown: in flight)", counted(listing.hidden_dispatched, "item"));
     }
     if let Some(counts) = queue.counts_by_readiness {
         say!("readiness: {} agent-ready, {} need human, {} untriaged", counts.agent, counts.human, counts.untriaged);

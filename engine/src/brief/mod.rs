@@ -9,6 +9,7 @@ pub mod quote;
 mod save;
 mod session;
 mod stored;
+mod subject;
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -19,6 +20,7 @@ pub use digest::{Prompt, digest};
 pub use neighbourhood::{render_digest, render_full};
 pub use save::{Saved, skeleton};
 pub use session::{Session, briefing};
+pub use subject::{Subject, compile};
 
 /// Hosts cut what a hook prints at about 10 KB. This leaves room for their envelope and its escapes.
 pub const BUDGET_BYTES: usize = 8_800;

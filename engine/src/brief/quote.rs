@@ -19,7 +19,12 @@ const WORD_CHARS: usize = 40;
 
 /// One line between double quotes.
 pub fn inline(text: &str, max_chars: usize) -> String {
-    format!("\"{}\"", defuse(&one_line(&redact(text), max_chars)).replace('"', "'"))
+    format!("\"{}\"", plain(text, max_chars).replace('"', "'"))
+}
+
+/// One line, for a place that someone else has put between quotes or chosen not to.
+pub fn plain(text: &str, max_chars: usize) -> String {
+    defuse(&one_line(&redact(text), max_chars))
 }
 
 /// Any number of lines, each behind `>`.

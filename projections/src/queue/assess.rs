@@ -41,7 +41,8 @@ pub(super) fn assess(
     }
     let lease = request.leases.get(id).filter(|lease| lease.expires > request.now && !proposal);
     let viewer = request.viewer.person.as_ref().map(|person| person.id());
-    if let Some(lease) = lease.filter(|lease| Some(lease.by.as_str()) != viewer && !stewarding) {
+    let shown_anyway = stewarding || request.own_leases.contains(id);
+    if let Some(lease) = lease.filter(|lease| Some(lease.by.as_str()) != viewer && !shown_anyway) {
         return Ok(Err(if lease.reserved { Hidden::Reserved } else { Hidden::Leased }));
     }
     let blockers = if proposal { Vec::new() } else { graph.blockers(id)? };

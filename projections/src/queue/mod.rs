@@ -9,7 +9,7 @@ pub mod score;
 mod viewer;
 mod why;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -38,6 +38,8 @@ pub struct Request {
     /// Everyone's touches by id.
     pub activity: HashMap<String, u64>,
     pub leases: HashMap<String, Lease>,
+    /// Ids whose lease is the viewer's, whatever its `by` says. A local graph need not have a person node.
+    pub own_leases: HashSet<String>,
     pub limit: Option<usize>,
 }
 

@@ -1,0 +1,123 @@
+//! The queue as one caller sees it: ranked work, with this machine's claims and dispatched agents.
+
+use serde_json::{Value, json};
+use spor_projections::Graph;
+use spor_projections::queue::{self, Item, Queue, Readiness, Request, Viewer};
+
+use crate::dispatch::Run;
+use crate::leases::{Action, Holder, Outcome};
+use crate::{Check, Engine, Result, lookup, refuse};
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// `None` is every project.
+    pub project: Option<String>,
+    /// A person's id, or `me`.
+    pub assignee: Option<String>,
+    pub types: Vec<String>,
+    pub exclude_types: Vec<String>,
+    pub readiness: Vec<Readiness>,
+    pub front_days: u32,
+    /// Work that another session has claimed is left out.
+    pub holder: Holder,
+    pub hide_dispatched: bool,
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub queue: Queue,
+    pub hidden_dispatched: usize,
+    in_flight: Vec<Run>,
+}
+
+impl Listing {
+    /// The agents that are at work on an item.
+    pub fn runs_on<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = &'a Run> {
+        self.in_flight.iter().filter(|run| run.is_on(&item.id))
+    }
+
+    /// The best item that an agent could start on now.
+    pub fn first_free(&self) -> Result<&Item> {
+        let is_free = |item: &&Item| {
+            item.kind != "question"
+                && item.readiness != Some(Readiness::Human)
+                && matches!(item.suggest, "do" | "dispatch" | "close")
+                && item.lease.as_ref().is_none_or(|lease| lease.lease_state == "reserved")
+                && self.runs_on(item).next().is_none()
+        };
+        match self.queue.items.iter().find(is_free) {
+            Some(item) => Ok(item),
+            None => {
+                refuse!("the queue has no free work that an agent can start on; `spor next --all` shows what is there")
+            }
+        }
+    }
+
+    pub fn to_json(&self) -> Value {
+        let mut json = json!(self.queue);
+        for (row, item) in json["items"].as_array_mut().into_iter().flatten().zip(&self.queue.items) {
+            let runs: Vec<Value> = self.runs_on(item).map(Run::to_json).collect();
+            row["in_flight"] = (!runs.is_empty()).into();
+            if !runs.is_empty() {
+                row["dispatched"] = runs.into();
+            }
+        }
+        if self.hidden_dispatched > 0 {
+            json["hidden_dispatched"] = self.hidden_dispatched.into();
+        }
+        json
+    }
+}
+
+impl Engine {
+    pub fn queue(&self, graph: &Graph<'_>, filter: &Filter) -> Result<Listing> {
+        let types =
+            |typed: &[String]| typed.iter().map(|kind| lookup::known_type(graph, kind)).collect::<Result<Vec<_>>>();
+        let viewer = Viewer::acting_as(graph, self.actor(), filter.front_days)?;
+        let assignee = match (filter.assignee.as_deref(), &viewer.person) {
+            (None, _) => None,
+            (Some("me"), Some(person)) => Some(person.id().to_owned()),
+            (Some("me"), None) => {
+                refuse!("no person node has your e-mail address, {}; name a person's id", viewer.email)
+            }
+            (Some(id), _) => Some(lookup::require(graph, id)?.id().to_owned()),
+        };
+        let in_flight = self.runs_in_flight();
+        let is_dispatched = |id: &str| in_flight.iter().any(|run| run.is_on(id));
+        let mut request = Request {
+            now: self.clock.now(),
+            project: filter.project.clone(),
+            viewer,
+            assignee,
+            include_types: types(&filter.types)?,
+            exclude_types: types(&filter.exclude_types)?,
+            readiness: filter.readiness.clone(),
+            ..Request::default()
+        };
+        for lease in self.leases() {
+            if lease.reserved || lease.is_held_by(&filter.holder) || is_dispatched(&lease.node_id) {
+                request.own_leases.insert(lease.node_id.clone());
+            }
+            let held = queue::Lease { by: lease.name().to_owned(), expires: lease.expires, reserved: lease.reserved };
+            request.leases.insert(lease.node_id, held);
+        }
+        let mut queue = queue::rank(graph, &request, self.scripts.as_ref())?;
+        queue.items.retain(|item| !(filter.hide_dispatched && is_dispatched(&item.id)));
+        let hidden_dispatched = queue.count - queue.items.len();
+        queue.count = queue.items.len();
+        queue.items.truncate(filter.limit.unwrap_or(usize::MAX));
+        Ok(Listing { queue, hidden_dispatched, in_flight })
+    }
+
+    /// Chooses the best free item and claims it, in one step.
+    pub fn claim_next(&self, filter: &Filter) -> Result<Outcome> {
+        let choose = || self.read(Check::AllFiles, |graph| Ok(self.queue(graph, filter)?.first_free()?.id.clone()));
+        // A refusal must not leave a new, empty home behind.
+        if !self.home.exists() {
+            choose()?;
+        }
+        let mut claims = self.claims()?;
+        claims.apply(&choose()?, &filter.holder, Action::Claim { force: false })
+    }
+}
