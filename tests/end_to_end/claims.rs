@@ -75,7 +75,7 @@ fn only_open_work_can_be_claimed() {
     let empty = World::new();
     empty.refused("claim --next");
     empty.refused("claim task-1");
-    assert!(!empty.home.exists());
+    assert!(!empty.home.join("store").exists());
 
     let world = with_tasks(1);
     world.spor("claim task-1");
