@@ -90,6 +90,7 @@ impl Context {
     pub fn stamp(&self, graph: &Graph<'_>, typed: Option<&str>) -> String {
         match typed {
             Some(typed) => project_token(typed),
+            // The first write is tried out before its home is made, and a trial must leave nothing behind.
             None if self.engine.home.exists() && self.site.workspace.in_git => self.site.remembered_slug(graph),
             None => self.site.workspace.project(Vec::new),
         }

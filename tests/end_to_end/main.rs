@@ -1,6 +1,15 @@
 //! Spor as its users meet it: the real binaries, on a scratch machine.
 
+mod briefing;
+mod capturing;
 mod claims;
 mod dispatch;
+mod distilling;
+mod durability;
 mod harness;
+mod identity;
+mod markdown;
+mod model;
+mod real_data;
+mod secrets;
 mod writing;

@@ -41,6 +41,6 @@ pub struct Said {
 
 impl Said {
     pub fn key(node: &Head) -> String {
-        format!("{}@{}", node.id(), node.trail.updated_at)
+        format!("{}@{}", crate::text::one_line(node.id(), 200), node.trail.revisions)
     }
 }

@@ -64,6 +64,7 @@ impl GraphFold {
             Trail { number, creator: envelope.actor.clone(), created_at: envelope.time, ..Trail::default() }
         });
         trail.updated_at = envelope.time;
+        trail.revisions += 1;
         if let Fact::NodeWritten(written) = fact {
             trail.file.clone_from(&written.file);
         }

@@ -53,6 +53,7 @@ pub struct Trail {
     pub creator: String,
     pub created_at: i64,
     pub updated_at: i64,
+    pub revisions: u32,
     /// The time and actor of its latest changes by command.
     pub writes: Vec<(i64, String)>,
 }
