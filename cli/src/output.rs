@@ -38,12 +38,20 @@ pub fn note(line: &str) {
 
 /// Rows with every column but the last padded to its widest cell.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> io::Result<()> {
+    table_aligned(rows, 0..0)
+}
+
+/// A table whose `figures` columns are aligned to the right.
+pub fn table_aligned<const N: usize>(rows: &[[String; N]], figures: std::ops::Range<usize>) -> io::Result<()> {
     let rows: Vec<[String; N]> = rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell, usize::MAX))).collect();
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     let line = |row: &[String; N]| {
-        let cells: String =
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ", width = width.min(200))).collect();
+        let padded = |column: usize| match (&row[column], widths[column].min(200)) {
+            (cell, width) if figures.contains(&column) => format!("{cell:>width$}  "),
+            (cell, width) => format!("{cell:width$}  "),
+        };
+        let cells: String = (0..N).map(padded).collect();
         cells.trim_end().to_owned() + "\n"
     };
     text(&rows.iter().map(line).collect::<String>())

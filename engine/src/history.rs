@@ -174,6 +174,9 @@ pub fn describe(fact: &Fact) -> String {
             .error
             .as_ref()
             .map_or_else(|| format!("answered in {} ms", call.latency_ms), |error| format!("failed: {error}")),
+        Fact::CallsImported(found) => {
+            format!("{} from {}", crate::text::counted(found.calls.len(), "call"), found.file)
+        }
         Fact::FilesWritten(_) => "the files are up to date".to_owned(),
         Fact::FilesLost(_) => "the nodes folder was missing or empty".to_owned(),
         Fact::FilesCommitted(committed) => match &committed.commit {

@@ -13,6 +13,7 @@ mod engine;
 mod error;
 pub mod history;
 mod home;
+pub mod ledger;
 pub mod lookup;
 pub mod moment;
 pub mod ports;

@@ -1,6 +1,9 @@
 //! Times as people type them on a command line. What names no zone is local.
 
-use jiff::civil::DateTime;
+use std::ops::Range;
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 use spor_projections::node::parse_date;
 
@@ -42,6 +45,24 @@ fn span_of(text: &str, now: i64) -> Result<(i64, i64)> {
             None => parse_date(text)?,
         },
     };
-    let start = |day: jiff::civil::Date| day.to_zoned_datetime(zone.clone()).map_or(i64::MAX, millis);
-    Ok((start(day), day.tomorrow().map_or(i64::MAX, |next| start(next) - 1)))
+    let day = instants_of(day, &zone);
+    Ok((day.start, day.end - 1))
+}
+
+/// The local day that holds an instant. It is not always 24 hours long.
+pub fn day_around(millis: i64) -> Range<i64> {
+    let time = local(millis);
+    instants_of(time.date(), time.time_zone())
+}
+
+/// The local zone's name, such as `Asia/Kolkata`, or else its abbreviation and offset.
+pub fn zone_name(now: i64) -> String {
+    let now = local(now);
+    now.time_zone().iana_name().map_or_else(|| now.strftime("%Z %:z").to_string(), str::to_owned)
+}
+
+fn instants_of(day: Date, zone: &TimeZone) -> Range<i64> {
+    let start =
+        |day: Date| day.to_zoned_datetime(zone.clone()).map_or(i64::MAX, |time| time.timestamp().as_millisecond());
+    start(day)..day.tomorrow().map_or(i64::MAX, start)
 }

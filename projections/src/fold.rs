@@ -5,6 +5,7 @@ use spor_journal::{Cursor, Event};
 use crate::Result;
 use crate::event::Fact;
 use crate::graph::fold::GraphFold;
+use crate::ledger::fold::LedgerFold;
 use crate::markdown;
 use crate::tables::{Table, Tables};
 
@@ -33,6 +34,7 @@ impl Tables {
     pub fn fold<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
         let mut progress = self.progress()?;
         let mut graph = GraphFold::default();
+        let mut ledger = LedgerFold::default();
         for event in events {
             progress.cursor = Some(event.cursor());
             let Some(fact) = Fact::of(event) else {
@@ -40,9 +42,11 @@ impl Tables {
                 continue;
             };
             graph.apply(self, event, &fact)?;
+            ledger.apply(self, event, &fact)?;
             markdown::state::apply(self, &fact)?;
         }
         graph.finish(self)?;
+        ledger.finish(self)?;
         if progress.cursor.is_some() {
             self.put(&PROGRESS, "", &progress);
         }

@@ -14,6 +14,7 @@ pub mod git;
 pub mod glob;
 pub mod graph;
 pub mod index;
+pub mod ledger;
 pub mod lint;
 pub mod markdown;
 pub mod node;

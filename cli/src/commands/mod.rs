@@ -3,6 +3,7 @@
 mod add;
 mod brief;
 mod config;
+mod cost;
 mod demo;
 mod drain;
 mod edit;
@@ -94,6 +95,8 @@ pub enum Command {
     /// Write the nodes as a tar archive
     Export(export::Export),
 
+    /// Show what model calls have cost
+    Cost(cost::Cost),
     /// List the journal's events
     Log(log::Log),
     /// Show one event
@@ -164,6 +167,7 @@ impl Command {
             Self::History(command) => command.run(context),
             Self::Changes(command) => command.run(context),
             Self::Export(command) => command.run(context),
+            Self::Cost(command) => command.run(context),
             Self::Log(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Validate(command) => command.run(context),

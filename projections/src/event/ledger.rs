@@ -37,3 +37,29 @@ pub struct Usage {
     pub cache_read_input_tokens: u64,
     pub cache_creation_input_tokens: u64,
 }
+
+/// Calls found in a file of `journal/llm-calls/` that the journal did not have.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallsImported {
+    pub file: String,
+    pub calls: Vec<Call>,
+}
+
+/// One call, start and outcome together. Its time and id name it wherever it is recorded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub id: String,
+    /// When it started, in milliseconds since the epoch.
+    pub time: i64,
+    pub source: String,
+    /// Known only for a call that this journal started.
+    pub backend: Option<String>,
+    pub model: Option<String>,
+    pub session: Option<String>,
+    pub project: Option<String>,
+    pub finished: bool,
+    pub usage: Option<Usage>,
+    pub cost_usd: Option<f64>,
+    pub latency_ms: Option<u64>,
+    pub error: Option<String>,
+}

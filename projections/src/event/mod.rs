@@ -61,6 +61,7 @@ facts! {
     NodeRemoved: "node.removed" in GRAPH,
     CallStarted: "call.started" in LEDGER,
     CallFinished: "call.finished" in LEDGER,
+    CallsImported: "calls.imported" in LEDGER,
     FilesWritten: "files.written" in LOCAL,
     FilesLost: "files.lost" in LOCAL,
     FilesCommitted: "files.committed" in LOCAL,
