@@ -6,8 +6,8 @@ use crate::Result;
 use crate::event::Fact;
 use crate::graph::fold::GraphFold;
 use crate::ledger::fold::LedgerFold;
-use crate::markdown;
 use crate::tables::{Table, Tables};
+use crate::{markdown, work};
 
 const PROGRESS: Table<Progress> = Table::new("progress");
 
@@ -44,6 +44,7 @@ impl Tables {
             graph.apply(self, event, &fact)?;
             ledger.apply(self, event, &fact)?;
             markdown::state::apply(self, &fact)?;
+            work::apply(self, event, &fact)?;
         }
         graph.finish(self)?;
         ledger.finish(self)?;

@@ -25,6 +25,7 @@ pub mod tables;
 #[cfg(test)]
 mod testing;
 mod views;
+pub mod work;
 
 pub use error::{Error, Result};
 pub use fold::Progress;

@@ -1,6 +1,7 @@
 //! Accounting for model calls: reports, prices, the daily caps, and the files of `journal/llm-calls/`.
 //!
-//! For `doctor`: [`Engine::spent_today`] gives today's calls and dollars against the caps, and
+//! For `doctor`: [`Engine::spent_today`] gives today's calls and dollars against the caps (the
+//! command line's `models::budget` makes its argument, and [`SpentToday::cap_reached`] words the cure), and
 //! [`Engine::source_health`] each source's last seven days.
 
 mod budget;
