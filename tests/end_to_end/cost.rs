@@ -1,5 +1,8 @@
 //! `spor cost`, the files of `journal/llm-calls/`, prices and the daily caps.
 
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 
 use crate::harness::{SPOR, World, assert_holds, assert_lacks};
@@ -136,4 +139,135 @@ fn bad_arguments_are_refused() {
     assert_holds(&world.refused("cost --by colour"), &["colour", "session"]);
     assert_holds(&world.refused("cost --home nowhere"), &["nowhere"]);
     assert!(!world.home.join("store").exists());
+}
+
+fn with_script(world: &World) -> World {
+    world.with("SPOR_DISTILL_CMD", world.script("model", "cat >/dev/null; echo NOTHING"))
+}
+
+/// An OpenAI-compatible server on loopback. Each call takes 100,000 tokens and gives 10,000.
+fn with_server(world: &World, model: &'static str) -> World {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/v1", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for stream in listener.incoming() {
+            let mut stream = BufReader::new(stream.unwrap());
+            let headers = stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+            let length =
+                headers.filter_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok()).sum();
+            stream.read_exact(&mut vec![0; length]).unwrap();
+            let usage = json!({"prompt_tokens": 100_000, "completion_tokens": 10_000});
+            let body =
+                json!({"model": model, "usage": usage, "choices": [{"message": {"content": "NOTHING"}}]}).to_string();
+            write!(
+                stream.get_mut(),
+                "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+                body.len()
+            )
+            .unwrap();
+        }
+    });
+    world.with("SPOR_MODEL_API", "openai").with("SPOR_MODEL_URL", url).with("SPOR_MODEL_NAME", model)
+}
+
+/// Asks for one model call, and gives what the drain says.
+fn capture(world: &World, text: &str) -> String {
+    world.spor(&format!("add '{text}'"));
+    world.spor("drain")
+}
+
+#[test]
+fn our_calls_are_filed_without_their_text_and_outlive_the_store() {
+    let world = with_script(&World::new()).with("TZ", "NZDT-13");
+    capture(&world, "Feed the walrus");
+    capture(&world, "Wash the walrus tank");
+    let path = world.home.join("journal/llm-calls/2027-03-11.jsonl");
+    let filed = std::fs::read_to_string(&path).unwrap();
+    assert_lacks(&filed, &["walrus", "NOTHING"]);
+    let report = world.json("cost --by project");
+    assert_eq!((filed.lines().count(), &report["byProject"]["shop"]["cost_unknown"]), (2, &json!(2)));
+    assert_eq!(world.events("--kind calls.imported").len(), 0);
+    world.spor("verify");
+
+    let unchanged = || {
+        assert_eq!(world.json("cost --by project"), report);
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), filed);
+    };
+    world.spor("rebuild");
+    unchanged();
+    std::fs::remove_file(&path).unwrap();
+    unchanged();
+    std::fs::rename(world.home.join("store"), world.root.join("lost")).unwrap();
+    unchanged();
+}
+
+#[test]
+fn a_failed_call_counts() {
+    let world = World::new().with("SPOR_DISTILL_CMD", "exit 3").with("SPOR_DAILY_CALLS", "1");
+    world.spor("add 'Feed the walrus'");
+    world.run(SPOR, "drain", "");
+    let total = &world.json("cost")["total"];
+    assert_eq!(json!([total["calls"], total["errors"], total["cost_unknown"]]), json!([1, 1, 1]));
+}
+
+#[test]
+fn a_call_is_priced_from_the_tables_of_its_day() {
+    for (model, expected) in [("gpt-4.1-2025-04-14", json!([1.28, 0])), ("homegrown", json!([1.0, 1]))] {
+        let world = with_server(&World::new(), model);
+        capture(&world, "Feed the walrus");
+        let price = json!({"input": 10, "output": 0});
+        world.write(
+            world.home.join("config.json"),
+            json!({"prices": {"gpt-4.1": price, "homegrown": price}}).to_string(),
+        );
+        capture(&world, "Mend the fence");
+        world.spor("rebuild");
+        let row = &world.json("cost --by model")["byModel"][model];
+        assert_eq!(json!([row["cost_usd"], row["cost_unknown"]]), expected);
+    }
+}
+
+#[test]
+fn capped_work_waits_for_the_next_local_day_and_briefings_go_on() {
+    let world = with_server(&World::new(), "gpt-4.1").with("SPOR_DAILY_USD", "0.5").with("TZ", "IST-5:30");
+    capture(&world, "Feed the walrus");
+    capture(&world, "Count the penguins");
+    assert_holds(&capture(&world, "Mend the fence"), &["waiting", "$0.5", "budget.dailyUsd"]);
+    assert_holds(&world.briefing(), &["walrus"]);
+
+    for (now, calls) in [("2027-03-10T18:29:00Z", 2), ("2027-03-10T18:30:00Z", 3)] {
+        world.with("SPOR_NOW", now).spor("drain");
+        assert_eq!(world.json("cost")["matched"], calls);
+    }
+}
+
+#[test]
+fn a_cap_of_zero_stops_every_call() {
+    for cap in ["SPOR_DAILY_CALLS", "SPOR_DAILY_USD"] {
+        let world = with_script(&World::new()).with(cap, "0");
+        assert_holds(&capture(&world, "Feed the walrus"), &["waiting", "daily cap"]);
+        assert_eq!(world.json("cost")["matched"], 0);
+    }
+}
+
+#[test]
+fn a_burst_over_several_graphs_stops_at_the_cap() {
+    let personal = with_script(&World::new()).with("SPOR_DAILY_CALLS", "4");
+    write_calls(&personal, "2027-03-10", &record("2027-03-10T01:00:00Z", json!({})));
+    let mut worlds = vec![personal.clone()];
+    for name in ["blog", "wiki"] {
+        let repo = personal.repo(name);
+        repo.write(".spor", format!("repo: {name}\ngraph: ../{name}-graph\n"));
+        worlds.push(repo);
+    }
+    let texts = ["Feed the walrus", "Count the penguins", "Mend the fence"];
+    let adds = worlds
+        .iter()
+        .flat_map(|world| texts.map(|text| world.command(SPOR, &format!("add '{text}'")).spawn().unwrap()));
+    for add in adds.collect::<Vec<_>>() {
+        assert!(add.wait_with_output().unwrap().status.success());
+    }
+    worlds.iter().for_each(|world| drop(world.spor("drain")));
+    assert!(personal.root.join("wiki-graph/store").is_dir());
+    assert_eq!(worlds.iter().map(|world| world.json("cost")["matched"].as_u64().unwrap()).sum::<u64>(), 4);
 }
