@@ -153,8 +153,9 @@ fn with_server(world: &World, model: &'static str) -> World {
         for stream in listener.incoming() {
             let mut stream = BufReader::new(stream.unwrap());
             let headers = stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-            let length =
-                headers.filter_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok()).sum();
+            let length = headers
+                .filter_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse::<usize>().ok())
+                .sum();
             stream.read_exact(&mut vec![0; length]).unwrap();
             let usage = json!({"prompt_tokens": 100_000, "completion_tokens": 10_000});
             let body =
