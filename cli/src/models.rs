@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use spor_engine::ledger::{Budget, Price, Prices};
 use spor_engine::model::{Access, Completion, Failure, Model, Models, Purpose, Turn};
 use spor_hosts::transcript::{self, Role};
 use spor_hosts::{Host, headless};
@@ -36,7 +37,12 @@ impl Models for Configured<'_> {
         });
         // A worktree is often removed as its session ends.
         let cwd = workspace.cwd.ancestors().find(|folder| folder.is_dir()).unwrap_or(&workspace.cwd).to_owned();
-        Ok(Access { model: Box::new(Bound { backend, cwd, timeout }), review: config.distill.review })
+        Ok(Access {
+            model: Box::new(Bound { backend, cwd, timeout }),
+            review: config.distill.review,
+            budget: budget(&workspace),
+            prices: prices(&workspace),
+        })
     }
 
     fn read_conversation(&self, origin: &Origin, path: &Path, turn: &mut dyn FnMut(Turn)) -> io::Result<u64> {
@@ -51,6 +57,19 @@ impl Models for Configured<'_> {
         (default != branch && !default.ends_with(&format!("/{branch}")))
             .then(|| code.resolve(&format!("refs/heads/{branch}")).ok())?
     }
+}
+
+/// The daily caps in force in a folder.
+pub fn budget(workspace: &Workspace) -> Budget {
+    let caps = &workspace.config.budget;
+    Budget { daily_calls: caps.daily_calls, daily_usd: caps.daily_usd, personal_home: workspace.personal_home.clone() }
+}
+
+fn prices(workspace: &Workspace) -> Prices {
+    Prices::with_overrides(workspace.config.prices.iter().map(|(model, price)| {
+        let spor_workspace::Price { input, output, cache_read, cache_write } = *price;
+        (model.clone(), Price { input, output, cache_read, cache_write })
+    }))
 }
 
 fn host_of(origin: &Origin) -> Option<Host> {

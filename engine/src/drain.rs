@@ -46,6 +46,9 @@ impl Engine {
         while self.home.exists() {
             self.drain_files(caller, &mut drained)?;
             self.do_model_work(caller, models, &mut drained)?;
+            if let Err(error) = self.sync_call_files() {
+                drained.failures.push(format!("could not update journal/llm-calls: {error}"));
+            }
             remove_files_older_than(&self.home.text_dir(), TEXT_KEPT_FOR)?;
             if caller == Caller::Person || !self.wait_for_debounced_work()? {
                 break;

@@ -16,6 +16,7 @@ mod error;
 pub mod history;
 mod home;
 pub mod leases;
+pub mod ledger;
 pub mod lookup;
 pub mod model;
 pub mod moment;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use spor_journal::{Cause, EventId};
 use spor_projections::event::{CallFinished, CallStarted, Fact, Origin, Usage};
 
+use crate::ledger::{Budget, Prices};
 use crate::redact::redact;
 use crate::text::one_line;
 use crate::writer::Writer;
@@ -60,6 +61,8 @@ pub struct Access {
     pub model: Box<dyn Model>,
     /// Whether distilled nodes wait for a verdict.
     pub review: bool,
+    pub budget: Budget,
+    pub prices: Prices,
 }
 
 pub struct Turn {
@@ -109,28 +112,34 @@ impl Engine {
         prompt: &str,
         read: impl Fn(&str) -> Result<T, String>,
     ) -> Result<Answer<T>> {
-        let model = &ask.access.model;
+        let Access { model, budget, prices, .. } = ask.access;
+        let asked_for = model.name();
         let started = CallStarted {
             source: ask.purpose.source().to_owned(),
-            backend: one_line(&redact(&model.label()), ERROR_CHARS),
-            model: model.name(),
+            backend: scrubbed(&model.label()),
+            model: asked_for.as_deref().map(scrubbed),
             session: ask.origin.session.clone(),
             project: Some(ask.origin.project.clone()),
         };
-        let start = self.append_one(started.into(), ask.cause)?;
+        let start = match self.within_budget(budget, || self.append_one(started.into(), ask.cause))? {
+            Ok(start) => start,
+            Err(cap) => return Ok(Answer::Capped(cap)),
+        };
         let prompt = redact(prompt);
         self.keep_text(start, "prompt", &prompt);
 
         let began = Instant::now();
         let Completion { text, model, usage, cost_usd } = model.complete(&prompt);
         let latency_ms = began.elapsed().as_millis() as u64;
+        // Priced now, so that a replay gives the same ledger whatever prices have become.
+        let cost_usd = cost_usd.or_else(|| prices.cost(model.iter().chain(&asked_for).map(String::as_str), usage?));
+        let model = model.as_deref().map(scrubbed);
         let outcome = text.and_then(|reply| {
             let reply = redact(&reply);
             self.keep_text(start, "reply", &reply);
             read(&reply).map_err(|message| Failure { message, ..Failure::default() })
         });
-        let outcome =
-            outcome.map_err(|failure| Failure { message: one_line(&redact(&failure.message), ERROR_CHARS), ..failure });
+        let outcome = outcome.map_err(|failure| Failure { message: scrubbed(&failure.message), ..failure });
         let error = outcome.as_ref().err().map(|failure| failure.message.clone());
         let finish = self.append_one(CallFinished { model, usage, cost_usd, latency_ms, error }.into(), start)?;
         Ok(outcome.map_or_else(Answer::Failed, |answer| Answer::Given(answer, finish)))
@@ -153,4 +162,8 @@ impl Engine {
             self.home.log_error(self.clock.now(), "model", &error.to_string());
         }
     }
+}
+
+fn scrubbed(text: &str) -> String {
+    one_line(&redact(text), ERROR_CHARS)
 }

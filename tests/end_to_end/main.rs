@@ -3,6 +3,7 @@
 mod briefing;
 mod capturing;
 mod claims;
+mod cost;
 mod dispatch;
 mod distilling;
 mod durability;

@@ -4,6 +4,7 @@ mod add;
 mod brief;
 mod claim;
 mod config;
+mod cost;
 mod demo;
 mod dispatch;
 mod drain;
@@ -113,6 +114,8 @@ pub enum Command {
     /// Write the nodes as a tar archive
     Export(export::Export),
 
+    /// Show what model calls have cost
+    Cost(cost::Cost),
     /// List the journal's events
     Log(log::Log),
     /// Show one event
@@ -190,6 +193,7 @@ impl Command {
             Self::History(command) => command.run(context),
             Self::Changes(command) => command.run(context),
             Self::Export(command) => command.run(context),
+            Self::Cost(command) => command.run(context),
             Self::Log(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Validate(command) => command.run(context),

@@ -64,6 +64,7 @@ facts! {
     SessionDistilled: "session.distilled" in GRAPH,
     CallStarted: "call.started" in LEDGER,
     CallFinished: "call.finished" in LEDGER,
+    CallsImported: "calls.imported" in LEDGER,
     ContextServed: "context.served" in LOCAL,
     FilesTouched: "files.touched" in LOCAL,
     SessionEnded: "session.ended" in LOCAL,
