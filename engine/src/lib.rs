@@ -13,6 +13,7 @@ pub mod distill;
 mod drain;
 mod engine;
 mod error;
+pub mod health;
 pub mod history;
 mod home;
 pub mod leases;

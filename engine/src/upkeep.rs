@@ -35,14 +35,8 @@ impl Engine {
         if !store.exists() {
             self.read(Check::AllFiles, |_| Ok(()))?;
         }
-        let mut verified = Verified::default();
-        let checked = spor_journal::database::guarded(|| {
-            let Some(log) = Snapshot::open(store, PATIENCE)? else { return Ok(()) };
-            verified.events = log.head()?.map_or(0, |head| head.position);
-            verified.faults.extend(log.verify()?.iter().map(ToString::to_string));
-            Ok::<_, spor_journal::Error>(())
-        });
-        verified.faults.extend(checked.err().map(|error| format!("the journal: {error}")));
+        let (events, faults) = self.check_journal();
+        let mut verified = Verified { events, faults, nodes: 0 };
         if verified.faults.is_empty() && store.exists() {
             match guarded(|| self.compare_views_with_replay(&mut verified)) {
                 Err(error) if error.is_damaged_views() => verified.faults.push(error.to_string()),

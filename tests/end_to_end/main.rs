@@ -6,6 +6,7 @@ mod claims;
 mod cost;
 mod dispatch;
 mod distilling;
+mod doctor;
 mod durability;
 mod harness;
 mod identity;

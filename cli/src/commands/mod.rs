@@ -7,6 +7,7 @@ mod config;
 mod cost;
 mod demo;
 mod dispatch;
+mod doctor;
 mod drain;
 mod edit;
 mod export;
@@ -126,6 +127,8 @@ pub enum Command {
     Verify(upkeep::Verify),
     /// Replay the journal into fresh views, here or as a new home
     Rebuild(upkeep::Rebuild),
+    /// Check the hooks, the journal and the models, and say how to mend what is wrong
+    Doctor(doctor::Doctor),
     /// Do all pending work now
     Drain(drain::Drain),
     /// Print a completion script for your shell
@@ -142,6 +145,7 @@ impl Command {
             Self::Status(_)
                 | Self::Config(_)
                 | Self::Validate(_)
+                | Self::Doctor(_)
                 | Self::Enable(_)
                 | Self::Disable
                 | Self::Demo(_)
@@ -199,6 +203,7 @@ impl Command {
             Self::Validate(command) => command.run(context),
             Self::Verify(command) => command.run(context),
             Self::Rebuild(command) => command.run(context),
+            Self::Doctor(command) => command.run(context),
             Self::Drain(command) => command.run(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
