@@ -7,6 +7,7 @@
 //!
 //! The engine knows no terminal, host payload or config file. What it needs of the world is in [`ports`].
 
+pub mod analytics;
 pub mod brief;
 pub mod dispatch;
 pub mod distill;

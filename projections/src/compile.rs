@@ -15,8 +15,14 @@ const WALK_FLOOR: f64 = 0.25;
 const DIRECT_NEIGHBOUR: f64 = 0.24;
 const CONTENT_PICKS: usize = 4;
 const NORMS: usize = 8;
-/// Deep enough to find content picks among what the walk already has.
+/// Deep enough for a filter or a boost to change which hits lead.
 const SEARCH_DEPTH: usize = 48;
+/// The best matches are mostly nodes that the walk already has, and norms are ranked by the same search.
+const NEIGHBOURHOOD_DEPTH: usize = 512;
+/// How far below the best match a node may score and still count as alike.
+const ALIKE_SHARE: f32 = 0.25;
+/// A node that matches this share of the text is alike too, or one near copy would outshine all the rest.
+const ALIKE_SIMILARITY: f32 = 0.08;
 
 /// Which projects' nodes may be shown, and which are favoured.
 #[derive(Clone, Debug, Default)]
@@ -151,14 +157,14 @@ impl Outlook {
 
     pub fn around_node(&self, graph: &Graph<'_>, root: Rc<Head>) -> Result<Neighbourhood> {
         let body = graph.node(root.id())?.unwrap_or_default().body;
-        let matches = self.search(graph, &[root.title(), root.summary(), &body].join("\n"), SEARCH_DEPTH)?;
+        let matches = self.search(graph, &[root.title(), root.summary(), &body].join("\n"), NEIGHBOURHOOD_DEPTH)?;
         let seed = Pick { head: root.clone(), score: 1.0, reason: Reason::Matched };
         self.gather(graph, Some(root), vec![seed], &matches)
     }
 
     /// `None` if nothing in the graph bears on `text`.
     pub fn around_text(&self, graph: &Graph<'_>, text: &str) -> Result<Option<Neighbourhood>> {
-        let matches = self.search(graph, text, SEARCH_DEPTH)?;
+        let matches = self.search(graph, text, NEIGHBOURHOOD_DEPTH)?;
         let strong = matches.hits.iter().filter(|(hit, _)| !hit.weak).zip(QUERY_SEEDS);
         let seeds =
             strong.map(|((_, head), score)| Pick { head: head.clone(), score, reason: Reason::Matched }).collect();
@@ -176,12 +182,7 @@ impl Outlook {
         let mut chosen =
             Chosen { graph, corrections: &corrections, ids: root.iter().map(|root| root.id().to_owned()).collect() };
 
-        let mut reached = Vec::new();
-        for pick in walk(graph, seeds)? {
-            reached.extend(self.admits(graph, &pick.head)?.then_some(pick));
-        }
-        let lineage = chosen.take(reached, usize::MAX)?;
-
+        // Pins go first, so that no cap can cut one that the walk would have put last.
         let mut pins = Vec::new();
         for (id, by) in corrections.pins() {
             pins.extend(graph.head(id)?.map(|head| Pick {
@@ -192,12 +193,19 @@ impl Outlook {
         }
         let pinned = chosen.take(pins, usize::MAX)?;
 
+        let mut reached = Vec::new();
+        for pick in walk(graph, seeds)? {
+            reached.extend(self.admits(graph, &pick.head)?.then_some(pick));
+        }
+        let lineage = chosen.take(reached, usize::MAX)?;
+
         let is_norm = |head: &Head| graph.registry().is_always_on(head.kind());
         let best = matches.hits.iter().find(|(hit, _)| root.as_ref().is_none_or(|root| root.id() != hit.id));
-        let floor = best.map_or(0.0, |(hit, _)| hit.score / 4.0);
+        let floor = best.map_or(0.0, |(hit, _)| hit.score * ALIKE_SHARE);
         let norms = self.norms(graph, matches)?;
         // A norm comes where it applies, and not because its words are alike.
-        let alike = matches.hits.iter().filter(|(hit, head)| hit.score >= floor && !is_norm(head));
+        let is_alike = |hit: &Hit| hit.score >= floor || hit.similarity >= ALIKE_SIMILARITY;
+        let alike = matches.hits.iter().filter(|(hit, head)| is_alike(hit) && !is_norm(head));
         let alike =
             alike.map(|(hit, head)| Pick { head: head.clone(), score: hit.similarity.into(), reason: Reason::Matched });
         let related = chosen.take(alike, CONTENT_PICKS)?;

@@ -18,6 +18,7 @@ pub mod ledger;
 pub mod lint;
 pub mod markdown;
 pub mod node;
+pub mod program;
 pub mod queue;
 pub mod registry;
 mod scripts;

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::Result;
 use crate::graph::{Facet, Graph};
 use crate::markdown::{FileError, Folder, stem};
 use crate::node::{DATE_KEYS, Header, Node, parse_instant};
 use crate::registry::{Definition, Registry, Schema, Version};
+use crate::{Result, Scripts};
 
 /// The organisation's root, which people steward though it has no node.
 const ROOT_ID: &str = "org-root";
@@ -148,12 +148,27 @@ fn field_warnings(registry: &Registry, node: &Header) -> Vec<String> {
     found
 }
 
+/// The schemas in force whose code cannot be loaded, and so refuses every write that it governs.
+pub fn script_errors(graph: &Graph<'_>, scripts: &dyn Scripts) -> Vec<String> {
+    let error = |schema: &Schema| {
+        Some(format!("{}.md: its code does not load: {}", schema.id, scripts.load_error(&schema.code)?))
+    };
+    graph.schemas().iter().filter_map(error).collect()
+}
+
 fn registry_warnings(graph: &Graph<'_>) -> Vec<String> {
+    let warnings = name_collisions(graph).into_iter().chain(stale_overrides(graph));
+    warnings.map(|warning| format!("registry: {warning}")).collect()
+}
+
+pub(crate) fn name_collisions(graph: &Graph<'_>) -> Vec<String> {
     let edge_types = &graph.registry().edge_types;
     let names = edge_types.iter().flat_map(|kind| kind.aliases.iter().chain(&kind.inverse_label).chain([&kind.name]));
-    let mut found: Vec<String> =
-        names.duplicates().map(|name| format!("'{name}' names more than one edge type")).collect();
+    names.duplicates().map(|name| format!("'{name}' names more than one edge type")).collect()
+}
 
+pub(crate) fn stale_overrides(graph: &Graph<'_>) -> Vec<String> {
+    let mut found = Vec::new();
     let built_in = Registry::built_in();
     let in_force: HashSet<&str> =
         graph.registry().node_types.iter().filter_map(|kind| Some(kind.attached.as_ref()?.schema.as_str())).collect();
@@ -174,5 +189,5 @@ fn registry_warnings(graph: &Graph<'_>) -> Vec<String> {
             ));
         }
     }
-    found.into_iter().map(|warning| format!("registry: {warning}")).collect()
+    found
 }

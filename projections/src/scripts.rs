@@ -6,6 +6,12 @@ use crate::node::Node;
 pub trait Scripts {
     /// The result of `export` on `arguments`, `None` if the code has no such export, or why it failed.
     fn call(&self, code: &str, export: &str, arguments: &[Value]) -> Result<Option<Value>, String>;
+
+    /// Why the code does not compile, or fails as it loads.
+    fn load_error(&self, code: &str) -> Option<String> {
+        // Nothing is exported under the empty name, so nothing is called.
+        (!code.is_empty()).then(|| self.call(code, "", &[]).err()).flatten()
+    }
 }
 
 impl Node {

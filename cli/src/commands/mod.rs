@@ -1,6 +1,7 @@
 //! The verbs. Each one's flags, help and output sit together in its file.
 
 mod add;
+mod analytics;
 mod brief;
 mod claim;
 mod config;
@@ -14,8 +15,12 @@ mod get;
 mod history;
 mod log;
 mod next;
+mod person;
+mod program;
 mod put_node;
+mod repos;
 mod review;
+mod schema;
 mod search;
 mod setup;
 mod status;
@@ -77,6 +82,10 @@ pub enum Command {
     PutNode(put_node::PutNode),
     /// Remove nodes; the journal and git keep their past
     Rm(edit::Remove),
+    /// Create or list the people of this graph
+    Person(person::Person),
+    /// Say where repos are checked out, and tag them for norms
+    Repos(repos::Repos),
     /// List what waits for a person, and give verdicts on it
     Review(review::Review),
 
@@ -107,6 +116,12 @@ pub enum Command {
     Brief(brief::Brief),
     /// Compile the neighbourhood of a node or a query
     Compile(brief::Compile),
+    /// Show how far along the work that blocks a node is
+    Program(program::Program),
+    /// Show work created and completed by week, and what has been open longest
+    Analytics(analytics::Analytics),
+    /// Show the types of node and edge in force
+    Schema(schema::Schema),
     /// Show a node's revisions
     History(history::History),
     /// Show the nodes that changed most recently
@@ -178,6 +193,11 @@ impl Command {
             Self::PutNode(command) => command.run(context),
             Self::Rm(command) => command.run(context),
             Self::Review(command) => command.run(context),
+            Self::Person(command) => command.run(context),
+            Self::Repos(command) => command.run(context),
+            Self::Program(command) => command.run(context),
+            Self::Analytics(command) => command.run(context),
+            Self::Schema(command) => command.run(context),
             Self::Claim(command) => command.run(context),
             Self::Renew(command) => command.run(context),
             Self::Extend(command) => command.run(context),

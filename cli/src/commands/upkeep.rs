@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::json;
 use spor_engine::Check;
 use spor_engine::text::counted;
-use spor_projections::lint::{Report, lint};
+use spor_projections::lint::{Report, lint, script_errors};
 use spor_projections::markdown::Folder;
 
 use super::Format;
@@ -33,7 +33,11 @@ impl Validate {
         // With broken settings there is no telling which graph is meant.
         let mut report = match (&self.source.nodes, workspace.fatal_problem()) {
             (None, Some(_)) => Report::default(),
-            _ => context.read(&self.source, Check::AllFiles, |graph| Ok(lint(&folder, graph)?))?,
+            _ => context.read(&self.source, Check::AllFiles, |graph| {
+                let mut report = lint(&folder, graph)?;
+                report.errors.extend(script_errors(graph, context.engine.scripts.as_ref()));
+                Ok(report)
+            })?,
         };
         for problem in workspace.problems.iter().filter(|_| self.source.nodes.is_none()) {
             if problem.fatal { &mut report.errors } else { &mut report.warnings }.push(problem.to_string());

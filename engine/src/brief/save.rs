@@ -49,6 +49,9 @@ pub fn skeleton(graph: &Graph<'_>, subject: &str, sources: &[Rc<Head>], now: i64
 impl Batch<'_> {
     /// `subject` is a node id or a repo's slug. The version that this replaces goes to `history/`.
     pub fn save_briefing(&mut self, subject: &str, text: &str, sources: &[Rc<Head>]) -> Result<Saved> {
+        if sources.is_empty() {
+            crate::refuse!("there is nothing to brief on for {subject} yet; record something with `spor add` first");
+        }
         let node = Node { body: text.to_owned(), ..skeleton(&self.graph()?, subject, sources, self.now)? };
         if let Some(other) = self.graph()?.head(node.id())?.filter(|other| other.kind() != "briefing") {
             crate::refuse!("{} is a {}, not a briefing; remove or rename it first", other.id(), other.kind());

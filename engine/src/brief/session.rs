@@ -84,7 +84,8 @@ pub fn briefing(graph: &Graph<'_>, session: &Session<'_>) -> Result<Injection> {
     composer.fill(&mut blockers, OPEN_WORK_SHOWN)?;
     let mut stored_text = String::new();
     if session.serve_stored {
-        let served = stored::serve(quoter, session, composer.room / 2)?;
+        let unwanted = |id: &str| composer.shown.contains(id) || corrections.excludes(id);
+        let served = stored::serve(quoter, session, composer.room / 2, &unwanted)?;
         composer.room -= served.text.len();
         composer.shown.extend(served.covers);
         composer.nodes.extend(served.briefings);

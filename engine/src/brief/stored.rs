@@ -25,10 +25,17 @@ pub(super) struct Served {
 }
 
 /// The briefings of the session's subtree, its repo and its project, in at most `room` bytes.
-pub(super) fn serve(quoter: Quoter<'_>, session: &Session<'_>, room: usize) -> Result<Served> {
+/// Their lines about a node that is `unwanted`, being excluded or said already, are left out.
+pub(super) fn serve(
+    quoter: Quoter<'_>,
+    session: &Session<'_>,
+    room: usize,
+    unwanted: &dyn Fn(&str) -> bool,
+) -> Result<Served> {
     let graph = quoter.graph;
     let repo = graph.repo(session.slug)?;
-    let slugs = [session.slug].into_iter().chain(repo.iter().flat_map(|repo| repo.repo_slugs().into_iter().rev()));
+    let other_names = repo.iter().flat_map(|repo| repo.repo_slugs().into_iter().rev().chain([repo.id()]));
+    let slugs = [session.slug].into_iter().chain(other_names);
     let own = slugs.filter_map(|slug| graph.head(&format!("brief-{slug}")).transpose()).next().transpose()?;
     let project = repo.as_ref().map(|repo| graph.project_of(repo)).transpose()?.flatten();
     let mut briefings = Vec::new();
@@ -42,13 +49,19 @@ pub(super) fn serve(quoter: Quoter<'_>, session: &Session<'_>, room: usize) -> R
     for briefing in
         briefings.into_iter().filter(|briefing| briefing.standing.is_live()).unique_by(|briefing| briefing.number())
     {
-        served.add(quoter, briefing, room)?;
+        served.add(quoter, briefing, room, unwanted)?;
     }
     Ok(served)
 }
 
 impl Served {
-    fn add(&mut self, quoter: Quoter<'_>, briefing: Rc<Head>, room: usize) -> Result<()> {
+    fn add(
+        &mut self,
+        quoter: Quoter<'_>,
+        briefing: Rc<Head>,
+        room: usize,
+        unwanted: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
         let graph = quoter.graph;
         let changed = changed_sources(graph, &briefing)?;
         let version =
@@ -73,7 +86,7 @@ impl Served {
         for line in lines.by_ref() {
             // A line of our own making is about one node, and goes if that node has changed.
             let about = line.strip_prefix("> - ").and_then(|rest| Some(rest.split_once(" (")?.0));
-            if about.is_some_and(|about| changed.iter().any(|(id, _)| id == about)) {
+            if about.is_some_and(|about| unwanted(about) || changed.iter().any(|(id, _)| id == about)) {
                 continue;
             }
             if text.len() + line.len() > room {
@@ -94,8 +107,13 @@ impl Served {
 fn changed_sources(graph: &Graph<'_>, briefing: &Head) -> Result<Vec<(String, &'static str)>> {
     let last_change = |id: &str| Ok::<_, crate::Error>(graph.revisions(id)?.pop());
     let compiled = last_change(briefing.id())?.map_or(0, |(position, _)| position);
-    let later = |id: &Option<String>| {
-        id.as_deref().map_or(Ok(false), |id| last_change(id).map(|last| last.is_some_and(|(at, _)| at > compiled)))
+    let edited =
+        |id: &str| last_change(id).map(|last| last.is_some_and(|(at, how)| at > compiled && how == Change::Modified));
+    // Files are taken in by name, so a source may enter the journal after the briefing that cites it.
+    let later = |id: &Option<String>| match id.as_deref() {
+        None => Ok(false),
+        Some(id) if briefing.edges.iter().any(|edge| edge.to == id) => edited(id),
+        Some(id) => last_change(id).map(|last| last.is_some_and(|(at, _)| at > compiled)),
     };
     let mut changed = Vec::new();
     for edge in
@@ -105,11 +123,9 @@ fn changed_sources(graph: &Graph<'_>, briefing: &Head) -> Result<Vec<(String, &'
             None => "removed",
             Some(source) if later(&source.standing.superseded_by)? => "superseded",
             Some(source) if later(&source.standing.resolved_by)? => "resolved",
-            Some(_)
-                if last_change(&edge.to)?.is_some_and(|(at, change)| at > compiled && change == Change::Modified) =>
-            {
-                "edited"
-            }
+            // Marking a correction as applied says that the briefing has taken it in.
+            Some(source) if edge.kind == "shaped-by" && source.status() == Some("applied") => continue,
+            Some(_) if edited(&edge.to)? => "edited",
             Some(_) => continue,
         };
         changed.push((edge.to.clone(), how));

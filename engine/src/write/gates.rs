@@ -5,7 +5,7 @@ use spor_projections::Graph;
 use spor_projections::event::Via;
 use spor_projections::git::name_and_email;
 use spor_projections::node::Node;
-use spor_projections::registry::{Attached, Registry};
+use spor_projections::registry::{Attached, Registry, Schema};
 
 use crate::text::one_line;
 use crate::{Engine, Result, refuse};
@@ -22,6 +22,7 @@ pub(super) struct Gates<'a> {
 
 impl Gates<'_> {
     pub fn check(&self, old: Option<&Node>, new: &Node) -> Result<()> {
+        self.check_code(old, new)?;
         let of_type = self.registry.node_type(new.kind()).and_then(|kind| kind.attached.as_ref());
         let of_type = of_type.filter(|attached| !attached.code.is_empty());
         // No policy governs schema nodes, or a broken one could never be retired.
@@ -57,8 +58,26 @@ impl Gates<'_> {
         policies.into_iter().try_for_each(|policy| self.ask(policy, "gate", &arguments, new.id()))
     }
 
+    /// Code is loaded when it changes or takes effect, and not otherwise, so that a broken schema can be retired.
+    fn check_code(&self, old: Option<&Node>, new: &Node) -> Result<()> {
+        if new.kind() != "schema" {
+            return Ok(());
+        }
+        let code = Schema::code_of(new);
+        let is_news = |old: &Node| Schema::code_of(old) != code || (Schema::is_active(new) && !Schema::is_active(old));
+        if old.is_none_or(is_news)
+            && let Some(error) = self.engine.scripts.load_error(&code)
+        {
+            refuse!("the code in {} does not load: {}; mend its js block", new.id(), one_line(&error, REASON_CHARS));
+        }
+        Ok(())
+    }
+
     fn ask(&self, schema: &Attached, export: &str, arguments: &[Value], id: &str) -> Result<()> {
         match self.call(schema, export, arguments)? {
+            None if export == "gate" => {
+                refuse!("the policy {} exports no `gate`, so the write is refused; mend or retire it", schema.schema)
+            }
             Some(verdict) if verdict["allow"] != true => {
                 let reason = verdict["reason"].as_str().unwrap_or("it gave no reason");
                 refuse!("{} refuses {id}: {}", schema.schema, one_line(reason, REASON_CHARS))

@@ -6,6 +6,7 @@
 mod checks;
 mod create;
 mod gates;
+mod identity;
 mod update;
 
 use std::collections::BTreeSet;
@@ -22,6 +23,7 @@ use crate::redact::redact;
 use crate::text::one_line;
 use crate::{Engine, Error, Result, lookup, refuse};
 pub use create::{Correction, NewNode};
+pub use identity::{Enrolled, NewPerson};
 pub use update::{EdgeChange, IfExists, Put};
 
 const MAX_ID_BYTES: usize = 160;

@@ -161,7 +161,7 @@ fn has_unresolving_outcome(graph: &Graph<'_>, head: &Head, neighbours: &Neighbou
 }
 
 impl Assessment<'_> {
-    fn signals_json(&self) -> Map<String, serde_json::Value> {
+    pub fn signals_json(&self) -> Map<String, serde_json::Value> {
         let Signals { blocking, blocked_by, front, heat, age_days, needed_by_days } = self.signals;
         let signals = [
             ("blocking", Some(blocking.into())),

@@ -8,7 +8,7 @@ use super::assess::Assessment;
 use super::{Item, PolicyOutcome, number, score};
 use crate::graph::Graph;
 use crate::node::Node;
-use crate::registry::{Attached, fenced};
+use crate::registry::{Attached, exports, fenced};
 use crate::{Result, Scripts};
 
 const ERROR_CHARS: usize = 120;
@@ -36,7 +36,7 @@ impl<'a> Custom<'a> {
         let head = found.head;
         let node = || Ok::<_, crate::Error>(graph.node(head.id())?.unwrap_or_default());
         let result = match graph.registry().node_type(head.kind()).and_then(|kind| kind.attached.as_ref()) {
-            Some(attached) if attached.code.contains("queueSignals") => {
+            Some(attached) if exports(&attached.code, "queueSignals") => {
                 let neighbours: Vec<&str> = found.neighbours.iter().map(|(link, _)| link.other.as_str()).collect();
                 self.call(
                     attached,
@@ -93,7 +93,10 @@ impl<'a> Custom<'a> {
         });
         for item in items {
             if let Some(new) = scores.as_ref().ok().and_then(|scores| scores.get(&item.id)?.as_f64()) {
-                item.score = score::round(new);
+                let old = std::mem::replace(&mut item.score, score::round(new));
+                if old != item.score {
+                    item.why += &format!("; {} moved it from {old}", policy.schema);
+                }
             }
         }
         PolicyOutcome { id: policy.schema.clone(), applied: scores.is_ok(), error: scores.err() }

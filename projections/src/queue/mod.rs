@@ -6,6 +6,8 @@
 mod assess;
 mod custom;
 pub mod score;
+#[cfg(test)]
+mod tests;
 mod viewer;
 mod why;
 

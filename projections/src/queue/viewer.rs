@@ -22,9 +22,7 @@ impl Viewer {
     /// The viewer who writes as `actor`, with their person node if the graph has one.
     pub fn acting_as(graph: &Graph<'_>, actor: &str, front_days: u32) -> Result<Self> {
         let email = name_and_email(actor).1;
-        let mut people = graph.heads_listed(Facet::Kind, "person")?.into_iter();
-        let person =
-            people.find(|person| person.text("email").is_some_and(|theirs| theirs.eq_ignore_ascii_case(email)));
+        let person = graph.person_with_email(email)?;
         Ok(Self { person, email: email.to_owned(), front_days })
     }
 
@@ -62,6 +60,13 @@ impl Tables {
             self.put(&OWNER, "", &actor.to_owned());
         }
         Ok(())
+    }
+}
+
+impl Graph<'_> {
+    pub fn person_with_email(&self, email: &str) -> Result<Option<Rc<Head>>> {
+        let mut people = self.heads_listed(Facet::Kind, "person")?.into_iter();
+        Ok(people.find(|person| person.text("email").is_some_and(|theirs| theirs.eq_ignore_ascii_case(email))))
     }
 }
 

@@ -16,6 +16,9 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
         .take(3)
         .map(|(link, other)| format!("{} in {}", link.other, other.stamp().unwrap_or("no project")))
         .join(", ");
+    let custom = item.signals.iter().skip(found.signals_json().len());
+    let custom =
+        custom.filter(|(_, value)| value.is_number()).map(|(name, value)| format!("{name} {value}")).join(", ");
     let clauses = [
         item.readiness.map(|class| {
             let who = if class == Readiness::Agent { "ready for an agent" } else { "needs a person" };
@@ -30,8 +33,8 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
         when(signals.blocking > 0, format!("holds up {}", counted(signals.blocking as u64, "node")))
             .map(|clause| if elsewhere.is_empty() { clause } else { format!("{clause} ({elsewhere})") }),
         signals.needed_by_days.map(|days| match days {
-            0.. => format!("due in {}", counted(days.unsigned_abs(), "day")),
-            -1 => "due today".to_owned(),
+            // A bare date is its day's first instant, so the whole of that day counts as -1.
+            -1.. => format!("needed by {}", head.text("needed_by").unwrap_or_default()),
             _ => format!("{} overdue", counted(days.unsigned_abs() - 1, "day")),
         }),
         when(signals.heat > 0, format!("{} nearby", counted(signals.heat, "recent change"))),
@@ -44,9 +47,10 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
             found.staleness > 0.0,
             format!("{:.0}% of what it points to is superseded or gone", found.staleness * 100.0),
         ),
+        when(!custom.is_empty(), format!("its type adds {custom}")),
         when(head.kind() == "capture-pending", "not yet a typed node".to_owned()),
         when(found.held, "has an outcome on record but nothing that resolves it".to_owned()),
-        head.text("wake").map(|wake| format!("woke on {wake}")),
+        head.text("wake").filter(|_| head.instant("wake").is_some()).map(|wake| format!("woke on {wake}")),
         item.lease.as_ref().map(|lease| format!("claimed by {}", lease.lease_by_name)),
         when(!item.findings.is_empty(), format!("see {}", item.findings.join(", "))),
     ];

@@ -1,13 +1,16 @@
 //! The types of node and edge: the built-in ones, which are data, under the graph's own schema nodes.
 
+pub mod describe;
 mod schema;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::node::Header;
-pub use schema::{Definition, Governs, Schema, Version, fenced};
+pub use schema::{Definition, Governs, Schema, Version, exports, fenced};
 
 pub const DEFAULT_EDGE_WEIGHT: f64 = 0.3;
 const TERMINAL_STATUS: &str = "terminal-status";
@@ -167,6 +170,13 @@ impl Registry {
         let Some(status) = node.status() else { return false };
         let own = self.node_type(node.kind()).map(|kind| kind.status.inert.as_ref().unwrap_or(&kind.status.terminal));
         self.dead_statuses().iter().chain(own.into_iter().flatten()).any(|dead| dead.eq_ignore_ascii_case(status))
+    }
+
+    /// Whether its work is over. A settled decision is, though it is not dead.
+    pub fn has_final_status(&self, node: &Header) -> bool {
+        let mut own = self.node_type(node.kind()).into_iter().flat_map(|kind| &kind.status.terminal);
+        self.has_dead_status(node)
+            || node.status().is_some_and(|status| own.any(|end| end.eq_ignore_ascii_case(status)))
     }
 
     pub fn non_resolving_statuses(&self) -> impl Iterator<Item = &String> {

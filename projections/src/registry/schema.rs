@@ -70,11 +70,15 @@ impl Schema {
         node.kind() == "schema" && node.status().is_none_or(|status| status == "active")
     }
 
+    pub fn code_of(node: &Node) -> String {
+        fenced(&node.body, &["js", "javascript"]).join("\n")
+    }
+
     /// The schema, or everything that is wrong with it.
     pub fn read(node: &Node) -> Result<Self, Vec<String>> {
         let version_text = node.text("schema_version").unwrap_or_default();
         let version = Version::parse(version_text);
-        let code = fenced(&node.body, &["js", "javascript"]).join("\n");
+        let code = Self::code_of(node);
         let payload = match fenced(&node.body, &["json"]).first() {
             Some(json) => serde_json::from_str(json).map_err(|error| format!("the payload is not JSON: {error}")),
             None => Err("no payload: the body needs a fenced json block".to_owned()),
@@ -110,18 +114,20 @@ fn definition(kind: &str, payload: &serde_json::Value, code: &str) -> Result<Def
         governs: Governs,
     }
     let needs_export = |name: &str| {
-        let words = || code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-        let exported = words().tuple_windows().any(|(first, _, third)| first == "export" && third == name);
-        if exported { Ok(()) } else { Err(format!("a {kind} needs a fenced js block that exports `{name}`")) }
+        if exports(code, name) {
+            Ok(())
+        } else {
+            Err(format!("a {kind} needs a fenced js block that exports `{name}`"))
+        }
     };
     match kind {
         "node-schema" => match typed::<NodeType>(payload)? {
-            kind if kind.name == "schema" => Err("the type `schema` cannot be redefined".into()),
-            kind => Ok(Definition::Node(NodeType { name: kind.name.to_lowercase(), ..kind })),
+            kind if type_name(&kind.name)? == "schema" => Err("the type `schema` cannot be redefined".into()),
+            kind => Ok(Definition::Node(NodeType { name: type_name(&kind.name)?, ..kind })),
         },
         "edge-schema" => match typed::<EdgeType>(payload)? {
             kind if !(0.0..=1.0).contains(&kind.weight) => Err("an edge's weight lies between 0 and 1".into()),
-            kind => Ok(Definition::Edge(EdgeType { name: kind.name.to_lowercase(), ..kind })),
+            kind => Ok(Definition::Edge(EdgeType { name: type_name(&kind.name)?, ..kind })),
         },
         "register" => typed(payload).map(|Register { register, classes }| Definition::Register {
             name: register,
@@ -131,6 +137,24 @@ fn definition(kind: &str, payload: &serde_json::Value, code: &str) -> Result<Def
         "queue-policy" => needs_export("rank").map(|()| Definition::QueuePolicy),
         _ => Err(format!("kind '{kind}' is not node-schema, edge-schema, register, policy or queue-policy")),
     }
+}
+
+/// Whether the code seems to export this name. Only running it can tell for certain.
+pub fn exports(code: &str, name: &str) -> bool {
+    code.split("export").skip(1).any(|rest| {
+        let rest = rest.trim_start();
+        let list = rest.strip_prefix('{').and_then(|list| list.split('}').next());
+        let mut words =
+            list.unwrap_or(rest).split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        if list.is_some() { words.contains(name) } else { words.nth(1) == Some(name) }
+    })
+}
+
+/// A type's name is written bare in headers and ids.
+fn type_name(name: &str) -> Result<String, String> {
+    let name = name.trim().to_lowercase();
+    let is_word = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if is_word { Ok(name) } else { Err("a type's name is one word of letters, digits and dashes".into()) }
 }
 
 fn check_upgrades(payload: &serde_json::Value, version: Option<Version>) -> Result<(), String> {
