@@ -3,6 +3,7 @@
 mod briefing;
 mod capturing;
 mod claims;
+mod conformance;
 mod cost;
 mod dispatch;
 mod distilling;
@@ -10,6 +11,7 @@ mod durability;
 mod harness;
 mod identity;
 mod markdown;
+mod meaning;
 mod model;
 mod real_data;
 mod secrets;
