@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use spor_engine::code::Extent;
 use spor_engine::leases::Holder;
 use spor_engine::queue::Filter;
 use spor_engine::{Caller, Check, Drained, Engine, Home, read_folder};
@@ -96,8 +97,22 @@ impl Context {
         }
     }
 
+    /// The code comes first, so that no model holds up a link, and again after the models, for the nodes that they made.
     pub fn drain(&self, caller: Caller) -> spor_engine::Result<Drained> {
-        self.engine.drain(caller, &models::Configured { env: &self.env })
+        let mut drained = Drained::default();
+        let extent = if caller == Caller::Person { Extent::EveryNode } else { Extent::Changed };
+        self.drain_code(caller, extent, &mut drained)?;
+        self.engine.drain(caller, &models::Configured { env: &self.env }, &mut drained)?;
+        for folder in std::mem::take(&mut drained.folders) {
+            let there = Self::new(Path::new(&folder), self.env.clone(), self.launcher);
+            if there.engine.home.dir == self.engine.home.dir {
+                there.drain_code(caller, Extent::Changed, &mut drained)?;
+                if there.engine.take_left_work() {
+                    self.engine.drain_files(caller, &mut drained)?;
+                }
+            }
+        }
+        Ok(drained)
     }
 
     /// Hands what the command left undone to a drain in the background.

@@ -1,6 +1,7 @@
 //! The `spor` command: arguments, wiring and output. The rules live in the engine.
 
 mod arguments;
+mod checkout;
 mod commands;
 mod context;
 mod models;

@@ -38,14 +38,17 @@ pub struct Drained {
     /// Model work that failed. It stays pending.
     pub model_failures: Vec<String>,
     pub failures: Vec<String>,
+    pub code: crate::code::Followed,
+    /// Where the sessions ran whose model work was tried.
+    #[serde(skip)]
+    pub folders: BTreeSet<String>,
 }
 
 impl Engine {
-    pub fn drain(&self, caller: Caller, models: &dyn Models) -> Result<Drained> {
-        let mut drained = Drained::default();
+    pub fn drain(&self, caller: Caller, models: &dyn Models, drained: &mut Drained) -> Result<()> {
         while self.home.exists() {
-            self.drain_files(caller, &mut drained)?;
-            self.do_model_work(caller, models, &mut drained)?;
+            self.drain_files(caller, drained)?;
+            self.do_model_work(caller, models, drained)?;
             if let Err(error) = self.sync_call_files() {
                 drained.failures.push(format!("could not update journal/llm-calls: {error}"));
             }
@@ -55,7 +58,7 @@ impl Engine {
             }
         }
         self.take_left_work();
-        Ok(drained)
+        Ok(())
     }
 
     /// Moves what hooks have left into the journal.
@@ -67,7 +70,7 @@ impl Engine {
     }
 
     /// The inbox, edits to files, and the git commit.
-    pub(crate) fn drain_files(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
+    pub fn drain_files(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
         while let Some(lock) = self.job_lock("drain", caller)? {
             if self.has_input()? {
                 self.mending_views(|| Writer::open(self, Check::AllFiles).map(drop))?;

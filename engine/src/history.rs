@@ -190,6 +190,18 @@ pub fn describe(fact: &Fact) -> String {
         Fact::WorkFailed(failed) => failed.error.clone(),
         Fact::DraftHeld(draft) => format!("{} waits for review", draft.id),
         Fact::DraftJudged(verdict) => format!("{} {}", if verdict.accepted { "accept" } else { "reject" }, verdict.id),
+        Fact::CommitNoticed(noticed) => format!("{} may have new commits", noticed.project),
+        Fact::CommitRead(commit) => format!("{:.7} changes {}", commit.sha, commit.paths.join(", ")),
+        Fact::CodeScanned(scan) => {
+            format!("scan {} at {:.7}", scan.project, scan.head.as_deref().unwrap_or("its start"))
+        }
+        Fact::FreshnessChanged(changed) => {
+            format!(
+                "{}: {}",
+                changed.id,
+                crate::brief::quote::doubts(&changed.freshness).as_deref().unwrap_or("current")
+            )
+        }
         Fact::FilesWritten(_) => "the files are up to date".to_owned(),
         Fact::FilesLost(_) => "the nodes folder was missing or empty".to_owned(),
         Fact::FilesCommitted(committed) => match &committed.commit {

@@ -9,6 +9,7 @@
 
 pub mod analytics;
 pub mod brief;
+pub mod code;
 pub mod dispatch;
 pub mod distill;
 mod drain;

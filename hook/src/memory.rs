@@ -16,6 +16,10 @@ pub(crate) enum Mark {
     /// A file that a model was asked to look at for facts.
     NudgeAsked,
     NudgeGiven,
+    /// A coupling norm that the session was reminded of.
+    Coupled,
+    /// A file whose nodes were looked up.
+    Edited,
 }
 
 /// One line for each thing said: a mark, a space, a key.
@@ -32,6 +36,8 @@ impl Mark {
             Self::Said => "s ",
             Self::NudgeAsked => "a ",
             Self::NudgeGiven => "g ",
+            Self::Coupled => "c ",
+            Self::Edited => "e ",
         }
     }
 }
@@ -66,7 +72,8 @@ impl Memory {
     /// The host has dropped its context, so everything may be said again.
     pub fn forget_context(&mut self) -> io::Result<()> {
         let Some(path) = self.path.as_ref().filter(|_| !self.lines.is_empty()) else { return Ok(()) };
-        let in_context = |line: &str| [Mark::Briefed, Mark::Said].iter().any(|mark| line.starts_with(mark.prefix()));
+        let in_context =
+            |line: &str| [Mark::Briefed, Mark::Said, Mark::Edited].iter().any(|mark| line.starts_with(mark.prefix()));
         self.lines = self.lines.split_inclusive('\n').filter(|line| !in_context(line)).collect();
         fs_err::write(path, &self.lines)
     }

@@ -20,7 +20,8 @@ pub(crate) fn brief(call: &Call) -> Result<Option<String>> {
                 briefings: &Vec::from_iter(site.subtree_briefing()),
                 serve_stored: true,
             };
-            Ok((brief::briefing(graph, &session)?, graph.tables().jobs()?.iter().any(|job| job.is_due(wall_clock()))))
+            let has_jobs = graph.tables().jobs()?.iter().any(|job| job.is_due(wall_clock()));
+            Ok((brief::briefing(graph, &session)?, has_jobs || crate::code::has_moved(call, graph, session.slug)?))
         },
         |(briefing, _)| &briefing.nodes,
     )?;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use spor_engine::Home;
+use spor_engine::code::coupling::Changed;
 use spor_engine::ports::Clock;
 use spor_projections::Graph;
 use spor_projections::compile::{Outlook, ProjectFilter};
@@ -62,6 +63,16 @@ impl Site {
             boost: search.projects.boost.clone().into_iter().collect(),
         };
         Outlook { slug, projects, min_similarity: search.min_sim }
+    }
+
+    /// How the journal names this work tree.
+    pub fn checkout(&self) -> String {
+        self.workspace.root.display().to_string()
+    }
+
+    /// `None` for a file outside the work tree.
+    pub fn changed(&self, file: &Path) -> Option<Changed> {
+        Changed::new(self.workspace.names_of(file), &self.workspace.config.coupling.aliases)
     }
 
     pub fn front_days(&self) -> u32 {

@@ -44,6 +44,7 @@ impl Tables {
             graph.apply(self, event, &fact)?;
             ledger.apply(self, event, &fact)?;
             markdown::state::apply(self, &fact)?;
+            crate::code::apply(self, event, &fact)?;
             work::apply(self, event, &fact)?;
         }
         graph.finish(self)?;

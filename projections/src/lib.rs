@@ -6,6 +6,7 @@
 //!
 //! Nothing here reads the clock, the network or a config file, and nothing calls a model.
 
+pub mod code;
 pub mod compile;
 mod error;
 pub mod event;

@@ -3,6 +3,7 @@
 mod briefing;
 mod capturing;
 mod claims;
+mod code;
 mod conformance;
 mod cost;
 mod dispatch;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use crate::files;
 
@@ -49,6 +50,20 @@ impl Checkout {
     /// Where a path of this work tree is in the main checkout. Other paths stay as they are.
     pub fn in_main(&self, path: &Path) -> PathBuf {
         path.strip_prefix(&self.top).map_or_else(|_| path.to_owned(), |rest| self.main.join(rest))
+    }
+
+    /// Text that changes whenever `HEAD` does, however the refs are stored.
+    pub fn head_stamp(&self) -> String {
+        let head = read(&self.git_dir.join("HEAD")).unwrap_or_default();
+        let Some(name) = head.trim().strip_prefix("ref: ") else { return head.trim().to_owned() };
+        let written =
+            |file: PathBuf| Some(file.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos());
+        let tip = read(&self.common_dir.join(name)).unwrap_or_else(|| {
+            let tables = [&self.common_dir, &self.git_dir].map(|dir| dir.join("reftable/tables.list"));
+            let stores = tables.into_iter().chain([self.common_dir.join("packed-refs")]);
+            stores.filter_map(written).max().unwrap_or(0).to_string()
+        });
+        format!("{name} {}", tip.trim())
     }
 
     pub fn branch(&self) -> Option<String> {

@@ -112,6 +112,29 @@ impl Workspace {
         self.checkout.as_ref()?.branch()
     }
 
+    /// Changes whenever `HEAD` moves. Read on each call, with no process. `None` outside git.
+    pub fn head_stamp(&self) -> Option<String> {
+        self.checkout.as_ref().map(Checkout::head_stamp)
+    }
+
+    /// What this work tree calls a file, which need not exist: as given, and then with symlinks followed.
+    /// Empty for a file outside it.
+    pub fn names_of(&self, file: &Path) -> Vec<String> {
+        let file = files::tidy(&self.cwd.join(file));
+        let followed = |part: &Path| Some(part.canonicalize().ok()?.join(file.strip_prefix(part).ok()?));
+        // The work tree itself may have been reached through a symlink.
+        let as_given =
+            || followed(file.ancestors().find(|above| above.canonicalize().is_ok_and(|real| real == self.root))?);
+        let paths = [
+            if file.starts_with(&self.root) { Some(file.clone()) } else { as_given() },
+            file.ancestors().find_map(followed),
+        ];
+        let inside = paths.iter().filter_map(|path| path.as_ref()?.strip_prefix(&self.root).ok()?.to_str());
+        let mut names: Vec<String> = inside.map(str::to_owned).collect();
+        names.dedup();
+        names
+    }
+
     /// The main checkout when this is a linked worktree, else `root`.
     pub fn main_checkout(&self) -> &Path {
         self.checkout.as_ref().map_or(&self.root, |checkout| &checkout.main)

@@ -33,7 +33,15 @@ impl Drain {
             let commits = drained.commits.iter().map(|commit| format!("committed {commit:.7}"));
             let waiting = drained.waiting.iter().map(|reason| format!("waiting: {reason}"));
             let failed = drained.model_failures.iter().map(|failure| format!("failed, and still pending: {failure}"));
-            let lines: Vec<String> = drained.done.iter().cloned().chain(commits).chain(waiting).chain(failed).collect();
+            let lines: Vec<String> = drained
+                .done
+                .iter()
+                .cloned()
+                .chain(drained.code.lines())
+                .chain(commits)
+                .chain(waiting)
+                .chain(failed)
+                .collect();
             if !lines.is_empty() || failures.is_empty() {
                 say!("{}", if lines.is_empty() { "nothing is pending".to_owned() } else { lines.join("\n") });
             }

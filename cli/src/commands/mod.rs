@@ -2,7 +2,9 @@
 
 mod add;
 mod analytics;
+mod blame;
 mod brief;
+mod check;
 mod claim;
 mod config;
 mod cost;
@@ -127,6 +129,11 @@ pub enum Command {
     History(history::History),
     /// Show the nodes that changed most recently
     Changes(history::Changes),
+    /// Show the nodes behind a commit
+    #[command(alias = "commits")]
+    Blame(blame::Blame),
+    /// Check changed files against the coupling norms
+    Check(check::Check),
     /// Write the nodes as a tar archive
     Export(export::Export),
 
@@ -216,6 +223,8 @@ impl Command {
             Self::Compile(command) => command.run(context),
             Self::History(command) => command.run(context),
             Self::Changes(command) => command.run(context),
+            Self::Blame(command) => command.run(context),
+            Self::Check(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Cost(command) => command.run(context),
             Self::Log(command) => command.run(context),

@@ -17,6 +17,7 @@ use std::rc::Rc;
 use spor_projections::graph::Head;
 
 pub use digest::{Prompt, digest};
+pub(crate) use named::by_id as nodes_named;
 pub use neighbourhood::{render_digest, render_full};
 pub use save::{Saved, skeleton};
 pub use session::{Session, briefing};
@@ -40,6 +41,11 @@ pub struct Said {
 }
 
 impl Said {
+    pub fn holds(&self, node: &Head) -> bool {
+        let key = Self::key(node);
+        self.in_briefing.contains(&key) || self.since.contains(&key)
+    }
+
     pub fn key(node: &Head) -> String {
         format!("{}@{}", crate::text::one_line(node.id(), 200), node.trail.revisions)
     }

@@ -13,7 +13,7 @@ use crate::Result;
 const WORDS_LOOKED_UP: usize = 48;
 const BYTES_READ: usize = 64 << 10;
 
-pub(super) fn by_id(graph: &Graph<'_>, text: &str) -> Result<Vec<Rc<Head>>> {
+pub(crate) fn by_id(graph: &Graph<'_>, text: &str) -> Result<Vec<Rc<Head>>> {
     let words = start_of(text).split(|c: char| !(c.is_ascii_alphanumeric() || "-_".contains(c)));
     let mut found = Vec::new();
     for word in

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 use spor_projections::Graph;
+use spor_projections::event::Freshness;
 use spor_projections::git::{FALLBACK_IDENTITY, name_and_email};
 use spor_projections::graph::{Head, Scope};
 
@@ -110,6 +111,7 @@ impl Quoter<'_> {
                 .as_ref()
                 .filter(|_| standing.is_live())
                 .map(|by| format!("RESOLVED by {}", label(by, LABEL_CHARS))),
+            doubts(&self.graph.freshness(node.id())?),
             node.text("priority").filter(|_| standing.is_open()).map(word),
             node.stamp()
                 .filter(|_| self.scope.is_none_or(|scope| !scope.contains(node)))
@@ -120,6 +122,16 @@ impl Quoter<'_> {
         ];
         Ok(tags.into_iter().flatten().filter(|tag| !tag.is_empty()).join(", "))
     }
+}
+
+/// What the code says against a node, if anything.
+pub fn doubts(freshness: &Freshness) -> Option<String> {
+    let name = |text: &str| label(text, LABEL_CHARS / 2).replace(' ', "_");
+    let outdated = freshness.outdated.as_ref().map(|file| {
+        format!("may be outdated: {} {}", name(&file.path), if file.gone { "is gone" } else { "was rewritten" })
+    });
+    let unmerged = freshness.unmerged.as_ref().map(|branch| format!("from unmerged branch {}", name(branch)));
+    outdated.into_iter().chain(unmerged).reduce(|one, other| format!("{one}, {other}"))
 }
 
 /// The title and the summary, or the summary alone where it begins with the title.

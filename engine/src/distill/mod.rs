@@ -60,6 +60,7 @@ impl Engine {
             let Some(_lock) = self.job_lock("model", caller)? else { break };
             while let Some(job) = self.next_job(caller, &tried)? {
                 tried.insert(job.id);
+                drained.folders.insert(job.request.origin().folder.clone());
                 Worker { engine: self, models, job: &job }.run(caller, drained)?;
                 self.drain_files(Caller::Background, drained)?;
             }

@@ -2,12 +2,14 @@
 //!
 //! Bodies are MessagePack maps. A field may be added if it has a default; anything else needs a new version.
 
+mod code;
 mod graph;
 mod ledger;
 mod session;
 
 use spor_journal::{Cause, Draft, Event};
 
+pub use code::*;
 pub use graph::*;
 pub use ledger::*;
 pub use session::*;
@@ -75,6 +77,10 @@ facts! {
     WorkFailed: "work.failed" in LOCAL,
     DraftHeld: "draft.held" in LOCAL,
     DraftJudged: "draft.judged" in LOCAL,
+    CommitNoticed: "commit.noticed" in LOCAL,
+    CommitRead: "commit.read" in LOCAL,
+    CodeScanned: "code.scanned" in LOCAL,
+    FreshnessChanged: "freshness.changed" in LOCAL,
     FilesWritten: "files.written" in LOCAL,
     FilesLost: "files.lost" in LOCAL,
     FilesCommitted: "files.committed" in LOCAL,

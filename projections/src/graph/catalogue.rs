@@ -113,15 +113,21 @@ impl Graph<'_> {
         self.listed(facet, value)?.iter().filter_map(|id| self.head(id).transpose()).collect()
     }
 
-    /// The nodes anchored to a file, or to a folder or glob that holds it: live ones first, then newest first.
-    /// A bare file name finds that name in any folder.
+    /// Like [`Self::anchored_to`], for a name as people type it: a bare one means that name in any folder.
     pub fn about_file(&self, path: &str, scope: Option<&Scope>) -> Result<Vec<Rc<Head>>> {
-        let mut ids = self.listed(Facet::Path, path)?;
+        self.anchored(path, if path.contains('/') { Vec::new() } else { self.listed(Facet::FileName, path)? }, scope)
+    }
+
+    /// The nodes anchored to a file by a linked commit, or by `paths` that name it or a folder or glob that
+    /// holds it: live ones first, then newest first.
+    pub fn anchored_to(&self, path: &str, scope: Option<&Scope>) -> Result<Vec<Rc<Head>>> {
+        self.anchored(path, Vec::new(), scope)
+    }
+
+    fn anchored(&self, path: &str, mut ids: Vec<String>, scope: Option<&Scope>) -> Result<Vec<Rc<Head>>> {
+        ids.extend(self.listed(Facet::Path, path)?);
         for (end, _) in path.rmatch_indices('/') {
             ids.extend(self.listed(Facet::Path, &path[..end])?);
-        }
-        if !path.contains('/') {
-            ids.extend(self.listed(Facet::FileName, path)?);
         }
         ids.extend(
             self.listed_under(Facet::Glob, "")?
@@ -132,6 +138,8 @@ impl Graph<'_> {
         let mut heads = ids.iter().unique().filter_map(|id| self.head(id).transpose()).collect::<Result<Vec<_>>>()?;
         // Another repo's `src/main.rs` is another file.
         heads.retain(|head| head.stamp().is_none() || scope.is_none_or(|scope| scope.contains(head)));
+        heads.extend(self.committed_to(path, scope)?);
+        let mut heads = heads.into_iter().unique_by(|head| head.number()).collect_vec();
         heads.sort_by_key(|head| std::cmp::Reverse((head.standing.is_live(), head.trail.updated_at)));
         Ok(heads)
     }
@@ -198,14 +206,11 @@ impl Graph<'_> {
         if head.kind() == "norm" && head.standing.is_live() && !head.list("couples_when").is_empty() {
             facets.push((Facet::Coupling, String::new()));
         }
-        for path in head.list("paths").iter().map(|path| path.replace('\\', "/")) {
-            let path = path.trim_start_matches("./").trim_matches('/');
+        for path in head.paths() {
             facets.push((if path.contains(['*', '?']) { Facet::Glob } else { Facet::Path }, path.to_owned()));
             facets.extend(path.rsplit_once('/').map(|(_, name)| (Facet::FileName, name.to_owned())));
         }
-        let commits = head.list("commits").iter().chain(head.list("inferred_commits"));
-        facets
-            .extend(commits.map(|commit| (Facet::Commit, commit.rsplit('@').next().unwrap_or(commit).to_lowercase())));
+        facets.extend(head.commit_links().map(|link| (Facet::Commit, link.sha)));
         facets
     }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Base, CodeRepo, PLAIN_DIFF, Person, fields, git_time};
+use super::{CodeRepo, PLAIN_DIFF, Person, fields, lines_of};
 use crate::{Error, Result, is_slug};
 
 /// Each record opens with an empty field, which no path can be, so no message can forge one.
@@ -23,24 +23,35 @@ pub struct Commit {
 
 impl CodeRepo {
     pub fn commit(&self, revision: &str) -> Result<Commit> {
-        let found = self.log(&["-1"], &self.resolve(revision)?)?.pop();
+        let found = self.commits(&[&self.resolve(revision)?])?.pop();
         found.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
     }
 
-    /// The newest `limit` commits of `HEAD` after a commit, or from a time on. Newest first.
-    pub fn commits_since(&self, base: Base, limit: usize) -> Result<Vec<Commit>> {
-        let Some(head) = self.head()? else { return Ok(Vec::new()) };
-        let limit = format!("--max-count={}", limit.min(i32::MAX as usize));
-        match base {
-            Base::Commit(base) => self.log(&[&limit], &format!("{}..{head}", self.resolve(base)?)),
-            Base::Time(time) => self.log(&[&limit, &format!("--since={}", git_time(time))], &head),
+    /// Those of these commits that the repository has.
+    pub fn commits(&self, shas: &[&str]) -> Result<Vec<Commit>> {
+        if shas.is_empty() {
+            return Ok(Vec::new());
         }
+        self.log(&["--no-walk"], &lines_of(shas))
     }
 
-    fn log(&self, options: &[&str], range: &str) -> Result<Vec<Commit>> {
+    /// Newest first.
+    pub fn recent_commits(&self, limit: usize) -> Result<Vec<Commit>> {
+        self.log(&[&format!("--max-count={limit}")], "HEAD\n")
+    }
+
+    /// The commits of `HEAD` that name nodes, leaving out those that `after` reaches. Newest first.
+    pub fn commits_with_trailers(&self, after: Option<&str>) -> Result<Vec<Commit>> {
+        let revisions = lines_of(after.map(|sha| format!("^{sha}"))) + "HEAD\n";
+        let mut commits = self.log(&["--basic-regexp", "--regexp-ignore-case", "--grep=^ *spor *:"], &revisions)?;
+        commits.retain(|commit| !commit.node_ids.is_empty());
+        Ok(commits)
+    }
+
+    fn log(&self, options: &[&str], revisions: &str) -> Result<Vec<Commit>> {
         let log = ["log", "-z", "--root", "--name-only", "--no-renames", "--encoding=UTF-8", FORMAT];
-        let args = [&log[..], &PLAIN_DIFF, options, &["--end-of-options", range, "--"]].concat();
-        Ok(parse_log(&self.git.call(&args).text()?))
+        let args = [&log[..], &PLAIN_DIFF, options, &["--ignore-missing", "--stdin", "--"]].concat();
+        Ok(parse_log(&self.git.call(&args).fed(revisions.as_bytes()).text()?))
     }
 }
 

@@ -42,7 +42,26 @@ impl CodeRepo {
         self.git.call(&["merge-base", "--end-of-options", one, other]).answer()
     }
 
-    fn tips_of(&self, branch: &str) -> Result<Vec<String>> {
+    /// The name and tip of each branch, `origin`'s after the local ones.
+    pub fn branches(&self) -> Result<Vec<(String, String)>> {
+        let namespaces = ["refs/heads/", "refs/remotes/origin/"];
+        let list = [&["for-each-ref", "--format=%(refname) %(objectname)"][..], &namespaces].concat();
+        let branch = |line: &str| {
+            let (name, tip) = namespaces.iter().find_map(|namespace| line.strip_prefix(namespace))?.split_once(' ')?;
+            Some((name.to_owned(), tip.to_owned()))
+        };
+        Ok(self.git.call(&list).text()?.lines().filter_map(branch).collect())
+    }
+
+    /// The commit that a local branch was made at, while its reflog remembers.
+    pub fn branch_start(&self, name: &str) -> Result<Option<String>> {
+        let branch = format!("refs/heads/{name}");
+        let moves = self.git.call(&["rev-list", "--walk-reflogs", "--ignore-missing", &branch, "--"]).text()?;
+        Ok(moves.lines().last().map(str::to_owned))
+    }
+
+    /// Here, and on `origin` if that differs.
+    pub fn tips_of(&self, branch: &str) -> Result<Vec<String>> {
         let mut tips = Vec::new();
         for namespace in ["refs/heads", "refs/remotes/origin"] {
             tips.extend(self.object(&format!("{namespace}/{branch}"))?);

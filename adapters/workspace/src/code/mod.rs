@@ -2,17 +2,16 @@
 
 mod commits;
 mod contents;
-mod drift;
+mod history;
 mod merged;
 
 use std::path::{Component, Path};
 
-use jiff::Timestamp;
 use serde::Serialize;
 
 pub use self::commits::Commit;
 pub use self::contents::{Changes, Version};
-pub use self::drift::Drift;
+pub use self::history::Object;
 use crate::git::Git;
 use crate::{Env, Error, Result, Workspace};
 
@@ -20,14 +19,6 @@ use crate::{Env, Error, Result, Workspace};
 #[derive(Clone, Debug)]
 pub struct CodeRepo {
     git: Git,
-}
-
-/// A point in history to measure from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Base<'a> {
-    /// Any revision.
-    Commit(&'a str),
-    Time(Timestamp),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -107,7 +98,7 @@ fn repo_path(path: &str) -> Result<String> {
         .ok_or_else(|| Error::OutsideRepo(path.to_owned()))
 }
 
-/// A time in the one form that git never reinterprets.
-fn git_time(time: Timestamp) -> String {
-    format!("@{} +0000", time.as_second().max(0))
+/// What a command that reads `--stdin` is fed.
+fn lines_of(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    items.into_iter().map(|item| item.as_ref().to_owned() + "\n").collect()
 }

@@ -1,6 +1,4 @@
-use std::fs;
-
-use spor_workspace::{Base, Changes, CodeRepo, Drift, Error, Version};
+use spor_workspace::{Changes, CodeRepo, Error, Version};
 
 use crate::scratch::Scratch;
 
@@ -13,14 +11,6 @@ impl Scratch {
         self.write(&format!("r/{name}"), text);
         self.commit("r", name)
     }
-}
-
-fn lines(word: &str, numbers: std::ops::Range<u32>) -> String {
-    numbers.map(|n| format!("{word} line number {n}\n")).collect()
-}
-
-fn at_time(text: &str) -> Base<'static> {
-    Base::Time(text.parse().unwrap())
 }
 
 #[test]
@@ -50,7 +40,7 @@ fn commits_come_with_their_trailers_and_paths() {
     let empty = scratch.commit("r", "Spor: only-a-subject");
     let code = scratch.code();
 
-    let commits = code.commits_since(Base::Commit(&first), 10).unwrap();
+    let commits = code.recent_commits(2).unwrap();
     assert_eq!(commits, [code.commit(&empty).unwrap(), code.commit(&second).unwrap()]);
     assert!(commits[0].node_ids.is_empty() && commits[0].paths.is_empty());
     assert_eq!(commits[1].subject, "Retry twice");
@@ -58,8 +48,12 @@ fn commits_come_with_their_trailers_and_paths() {
     assert_eq!(commits[1].paths, ["-odd \"é\"\nname", "plain"]);
     assert_eq!(commits[1].time.to_string(), "2020-02-01T00:00:00Z");
     assert_eq!(Some(&commits[1].author), code.user().unwrap().as_ref());
-    assert_eq!(code.commits_since(at_time("2020-01-15T00:00:00Z"), usize::MAX).unwrap(), commits);
-    assert_eq!(code.commits_since(at_time("1970-01-01T00:00:00Z"), 1).unwrap(), commits[..1]);
+    for after in [None, Some(first.as_str()), Some(&"1".repeat(40))] {
+        assert_eq!(code.commits_with_trailers(after).unwrap(), commits[1..]);
+    }
+    assert_eq!(code.commits_with_trailers(Some(&second)).unwrap(), []);
+    assert_eq!(code.commits(&["1111111", &second[..7]]).unwrap(), commits[1..]);
+    assert_eq!(code.commits(&["1111111"]).unwrap(), []);
 }
 
 #[test]
@@ -69,11 +63,10 @@ fn a_repo_without_commits_or_a_user_answers_plainly() {
     scratch.write("r/a", "a");
     scratch.git("r", &["add", "a"]);
     scratch.write("home/.gitconfig", "");
-    let (code, long_ago) = (scratch.code(), at_time("2020-01-01T00:00:00Z"));
-    assert_eq!(code.commits_since(long_ago, 5).unwrap(), []);
+    let code = scratch.code();
+    assert_eq!(code.recent_commits(5).unwrap(), []);
     assert_eq!((code.default_branch().unwrap(), code.user().unwrap()), (None, None));
     assert_eq!(code.changed_files(Changes::Staged).unwrap(), ["a"]);
-    assert_eq!(code.drift(["a"], long_ago).unwrap()["a"], Drift::Present { rewritten: 0.0 });
 }
 
 #[test]
@@ -152,40 +145,5 @@ fn merges_squashes_and_rebases_all_count_as_merged() {
         scratch.git("r", &["switch", "work"]);
         scratch.commit_file("d", "later\n");
         assert!(!code.is_merged("work").unwrap(), "{landing:?}");
-    }
-}
-
-#[test]
-fn drift_tells_gone_from_renamed_from_rewritten() {
-    let mut scratch = Scratch::new();
-    scratch.set("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
-    for name in ["grown", "half", "gone", "moved", "dir/a", "dir/b"] {
-        scratch.write(&format!("r/{name}"), lines(name, 0..10));
-    }
-    let base = scratch.repo("r");
-    scratch.set("GIT_COMMITTER_DATE", "2020-03-01T00:00:00Z");
-    scratch.commit_file("later", &lines("later", 0..10));
-    for name in ["gone", "moved", "dir/b"] {
-        fs::remove_file(scratch.path(&format!("r/{name}"))).unwrap();
-    }
-    scratch.write("r/grown", lines("grown", 0..40));
-    scratch.write("r/later", lines("later", 0..2));
-    scratch.commit_file("new/home", &lines("moved", 0..9));
-    scratch.write("r/half", lines("half", 0..5) + &lines("other", 0..5));
-
-    let present = |rewritten| Drift::Present { rewritten };
-    let expected = [
-        ("grown", present(0.0)),
-        ("half", present(0.5)),
-        ("dir/", present(0.5)),
-        ("later", present(0.8)),
-        ("gone", Drift::Gone),
-        ("never", Drift::Gone),
-        ("moved", Drift::Renamed { to: "new/home".into(), rewritten: 0.1 }),
-    ];
-    let paths = expected.each_ref().map(|(path, _)| *path);
-    let expected = expected.map(|(path, drift)| (path.to_owned(), drift)).into();
-    for base in [Base::Commit(&base), at_time("2020-02-01T00:00:00Z"), at_time("2019-01-01T00:00:00Z")] {
-        assert_eq!(scratch.code().drift(paths, base).unwrap(), expected, "{base:?}");
     }
 }
