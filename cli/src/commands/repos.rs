@@ -62,7 +62,7 @@ impl Repos {
             }
             Action::Add { slug, path } => {
                 workspace.add_repo(&slug, &path)?;
-                let path = context.path(&path);
+                let path = context.path(&path).canonicalize().unwrap_or(path);
                 format.report(&json!({"slug": slug, "path": path}), &format!("mapped {slug} -> {}", path.display()))
             }
             Action::Rm { slug } => {
