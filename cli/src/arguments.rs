@@ -69,3 +69,21 @@ pub fn limit(count: usize) -> usize {
 fn the_commands_are_well_formed() {
     Arguments::command().debug_assert();
 }
+
+#[test]
+fn every_command_that_a_skill_mentions_parses() {
+    use spor_hosts::install::{SKILLS, agents_md};
+
+    for text in SKILLS.iter().map(|skill| skill.text).chain([agents_md::ADVICE]) {
+        let commands = text.split('`').skip(1).step_by(2).filter(|code| code.starts_with("spor ")).collect_vec();
+        assert!(!commands.is_empty(), "{text}");
+        for command in commands {
+            let words = shlex::split(&command.replace("<date>", "2030-01-31")).unwrap();
+            let error = Arguments::try_parse_from(words).err().filter(|error| error.kind() != ErrorKind::DisplayHelp);
+            assert!(error.is_none(), "{command}: {error:?}");
+        }
+        for mention in text.split("/spor:").skip(1) {
+            assert!(SKILLS.iter().any(|skill| mention.starts_with(skill.name)), "/spor:{mention}");
+        }
+    }
+}

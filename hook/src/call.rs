@@ -1,12 +1,14 @@
 //! One call of a hook: its payload, where it runs, and views that are as fresh as its deadline allows.
 
 use std::cell::Cell;
+use std::path::Path;
 use std::process::Child;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use spor_engine::brief::Said;
 use spor_engine::text::one_line;
+use spor_hosts::install::Places;
 use spor_hosts::{HookEvent, Host, Payload};
 use spor_projections::event::{ContextServed, Fact, Origin};
 use spor_projections::graph::Head;
@@ -14,7 +16,7 @@ use spor_projections::{Graph, Tables, Views, ViewsWriter, guarded};
 use spor_workspace::{Activation, Env, Mode};
 
 use crate::memory::{Mark, Memory};
-use crate::{Invocation, Launcher, Site, post_tool, prompt, session_end, session_start};
+use crate::{Invocation, Launcher, Site, compaction, post_tool, session_end, session_start};
 
 /// How long to wait for a drain to take in an edit. It leaves time to answer from what is there.
 const WAIT_FOR_DRAIN: Duration = Duration::from_millis(700);
@@ -54,15 +56,21 @@ pub fn respond(invocation: Invocation, payload: &[u8], env: &Env, launcher: Laun
         return Ok(None);
     }
     let payload = Payload::parse(invocation.host, payload)?;
-    let host = Host::real_caller(invocation.host, &payload, |name| env.get(name).map(str::to_owned));
+    let variable = |name: &str| env.get(name).map(str::to_owned);
+    let host = Host::real_caller(invocation.host, &payload, variable);
     let cwd = payload.cwd.clone().map_or_else(std::env::current_dir, Ok)?;
     let call = Call { host, payload, site: Site::resolve(&cwd, env), launcher, drain_started: Cell::new(false) };
     let workspace = &call.site.workspace;
+    let places = Places { home: Path::new(env.get("HOME").unwrap_or("/")), repo: &workspace.root, env: &variable };
+    if places.has_twin(host, invocation.host, invocation.scope) {
+        return Ok(None);
+    }
     let text = guarded(|| match (workspace.activation, invocation.event) {
         _ if workspace.mode() != Mode::Local => Ok(None),
         (Activation::OffByDefault, HookEvent::SessionStart) => session_start::hint(&call),
         (Activation::Enabled, HookEvent::SessionStart) => session_start::brief(&call),
-        (Activation::Enabled, HookEvent::Prompt) => prompt::digest(&call),
+        (Activation::Enabled, HookEvent::Prompt) => compaction::answer_prompt(&call),
+        (Activation::Enabled, HookEvent::Compact) => compaction::note(&call).map(|()| None),
         (Activation::Enabled, HookEvent::PostTool) => post_tool::respond(&call),
         (Activation::Enabled, HookEvent::SessionEnd) => {
             session_end::note(&call, invocation.debounce_seconds, env).map(|()| None)

@@ -1,7 +1,7 @@
 //! The process round a hook. Nothing that happens in here may cost the user their session.
 
 use std::io::{self, Read, Write};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use spor_engine::text::one_line;
@@ -24,7 +24,9 @@ pub fn main() {
         Some((first, rest)) => match first.as_str() {
             "help" | "-h" | "--help" => print(USAGE),
             "version" | "-v" | "--version" => print(env!("CARGO_PKG_VERSION")),
-            "doctor" => hand_over(&arguments),
+            "doctor" => hand_over(&arguments, io::stdout()),
+            // A host may be reading stdout as an answer.
+            "agents-md" => hand_over(&[&arguments[..], &["--as-hook".to_owned()]].concat(), io::stderr()),
             event => run(Invocation::parse(event, rest)?),
         },
     });
@@ -49,8 +51,9 @@ fn run(invocation: Invocation) -> Result<(), String> {
 }
 
 /// What is run by hand lives in `spor`, so that this program stays small and quick to start.
-fn hand_over(arguments: &[String]) -> Result<(), String> {
-    let status = Launcher::spor_program().and_then(|spor| Command::new(spor).args(arguments).status());
+fn hand_over(arguments: &[String], report_to: impl Into<Stdio>) -> Result<(), String> {
+    let status =
+        Launcher::spor_program().and_then(|spor| Command::new(spor).args(arguments).stdout(report_to).status());
     status.map(drop).map_err(|error| format!("cannot run spor: {error}"))
 }
 

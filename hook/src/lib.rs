@@ -8,6 +8,7 @@
 //! the command line shares.
 
 mod call;
+mod compaction;
 mod fail_open;
 mod invocation;
 mod launch;

@@ -13,6 +13,8 @@ const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 pub(crate) enum Mark {
     Briefed,
     Said,
+    /// The host has dropped the briefing, and has not been given it again.
+    Compacted,
     /// A file that a model was asked to look at for facts.
     NudgeAsked,
     NudgeGiven,
@@ -30,6 +32,7 @@ impl Mark {
         match self {
             Self::Briefed => "b ",
             Self::Said => "s ",
+            Self::Compacted => "z ",
             Self::NudgeAsked => "a ",
             Self::NudgeGiven => "g ",
         }
@@ -66,7 +69,9 @@ impl Memory {
     /// The host has dropped its context, so everything may be said again.
     pub fn forget_context(&mut self) -> io::Result<()> {
         let Some(path) = self.path.as_ref().filter(|_| !self.lines.is_empty()) else { return Ok(()) };
-        let in_context = |line: &str| [Mark::Briefed, Mark::Said].iter().any(|mark| line.starts_with(mark.prefix()));
+        let in_context = |line: &str| {
+            [Mark::Briefed, Mark::Said, Mark::Compacted].iter().any(|mark| line.starts_with(mark.prefix()))
+        };
         self.lines = self.lines.split_inclusive('\n').filter(|line| !in_context(line)).collect();
         fs_err::write(path, &self.lines)
     }

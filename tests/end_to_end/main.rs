@@ -1,5 +1,6 @@
 //! Spor as its users meet it: the real binaries, on a scratch machine.
 
+mod agents_md;
 mod briefing;
 mod capturing;
 mod claims;
@@ -9,6 +10,8 @@ mod distilling;
 mod durability;
 mod harness;
 mod identity;
+mod install;
+mod installed_hooks;
 mod markdown;
 mod model;
 mod real_data;

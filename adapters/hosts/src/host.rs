@@ -24,6 +24,18 @@ pub enum HookEvent {
     Prompt,
     PostTool,
     SessionEnd,
+    /// The host is about to shorten its context. Hosts that announce a new start afterwards need no such call.
+    Compact,
+}
+
+impl HookEvent {
+    pub const ALL: [HookEvent; 5] =
+        [HookEvent::SessionStart, HookEvent::Prompt, HookEvent::PostTool, HookEvent::SessionEnd, HookEvent::Compact];
+
+    /// The first argument of `spor-hook`.
+    pub fn verb(self) -> &'static str {
+        ["session-start", "prompt-context", "post-tool", "distill", "pre-compact"][self as usize]
+    }
 }
 
 /// The shape in which a host accepts added context.
@@ -39,11 +51,11 @@ pub(crate) struct Profile {
     aliases: &'static [&'static str],
     title: &'static str,
     /// The host's names for the hook events, in the order of [`HookEvent`].
-    events: [&'static str; 4],
+    events: [&'static str; 5],
     pub(crate) dialect: Dialect,
 }
 
-const CLAUDE_EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PostToolUse", "SessionEnd"];
+const CLAUDE_EVENTS: [&str; 5] = ["SessionStart", "UserPromptSubmit", "PostToolUse", "SessionEnd", "PreCompact"];
 const COPILOT_TRANSCRIPT: &str = "events.jsonl";
 
 impl Host {
@@ -70,21 +82,21 @@ impl Host {
                 name: "gemini",
                 aliases: &[],
                 title: "Gemini CLI",
-                events: ["SessionStart", "BeforeAgent", "AfterTool", "SessionEnd"],
+                events: ["SessionStart", "BeforeAgent", "AfterTool", "SessionEnd", "PreCompress"],
                 dialect: Dialect::Nested,
             },
             Host::Cursor => &Profile {
                 name: "cursor",
                 aliases: &[],
                 title: "Cursor",
-                events: ["sessionStart", "beforeSubmitPrompt", "postToolUse", "sessionEnd"],
+                events: ["sessionStart", "beforeSubmitPrompt", "postToolUse", "sessionEnd", "preCompact"],
                 dialect: Dialect::FlatSnakeCase,
             },
             Host::Copilot => &Profile {
                 name: "copilot",
                 aliases: &[],
                 title: "Copilot CLI",
-                events: ["sessionStart", "userPromptSubmitted", "postToolUse", "sessionEnd"],
+                events: ["sessionStart", "userPromptSubmitted", "postToolUse", "sessionEnd", "preCompact"],
                 dialect: Dialect::FlatCamelCase,
             },
             // OpenCode has no command hooks; a plugin speaks Claude Code's protocol for it.

@@ -5,6 +5,7 @@
 //!   [`Host::inject`] writes the answer in that host's dialect.
 //! - [`transcript::read`] streams the conversation out of a session's record.
 //! - [`headless`] describes how to ask a host for one model reply, and reads what it prints.
+//! - [`install`] works out how a host's settings must change to run Spor.
 //!
 //! This crate starts no process and reads no environment variable. It is linked into the hook, so
 //! it has no start-up work either.
@@ -25,6 +26,7 @@ pub mod dispatch;
 pub mod headless;
 mod host;
 mod inject;
+pub mod install;
 mod json;
 mod patch;
 mod payload;

@@ -14,7 +14,7 @@ const MOST_SYMLINK_HOPS: usize = 40;
 
 /// Who may read a file that we create. An existing file keeps its permissions.
 #[derive(Clone, Copy)]
-pub(crate) enum Readers {
+pub enum Readers {
     Owner = 0o600,
     Everyone = 0o666,
 }
@@ -48,7 +48,7 @@ pub(crate) fn line_ending(text: &str) -> &'static str {
 }
 
 /// Replaces a file in one step. If it is a symlink, the link stays and its target is replaced.
-pub(crate) fn replace(file: &Path, text: &str, readers: Readers) -> Result<()> {
+pub fn replace(file: &Path, text: &str, readers: Readers) -> Result<()> {
     let target = follow_links(file);
     let write = || {
         let mut draft = tempfile::Builder::new()

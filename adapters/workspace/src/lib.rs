@@ -46,6 +46,7 @@ pub use config::listing::{Setting, Source};
 pub use config::typed::*;
 pub use env::Env;
 pub use error::{Error, Result};
+pub use files::{Readers, replace as replace_file};
 pub use identity::slug::{is_slug, slug_of};
 pub use identity::{Claim, Project};
 pub use opt_in::Activation;

@@ -96,14 +96,7 @@ impl Brief {
         let compose = |graph: &Graph<'_>| match words.trim() {
             "" => {
                 let slug = options.project(context, graph).unwrap_or_else(|| context.site.slug(graph));
-                let session = Session {
-                    slug: &slug,
-                    viewer: &Viewer::acting_as(graph, context.engine.actor(), context.site.front_days())?,
-                    now: context.engine.clock.now(),
-                    briefings: &Vec::from_iter(context.site.subtree_briefing()),
-                    serve_stored: !self.save,
-                };
-                Ok((brief::briefing(graph, &session)?, Some(slug)))
+                Ok((repo_briefing(context, graph, &slug, !self.save)?, Some(slug)))
             }
             id if lookup::names_a_node(graph, id)? => {
                 Ok((options.compile(context, graph, Subject::Node(id))?, Some(id.to_owned())))
@@ -124,6 +117,23 @@ impl Brief {
             &format!("saved {} (version {}, {})", saved.id, saved.version, counted(saved.sources, "source")),
         )
     }
+}
+
+/// What the start of a session in this project would be told.
+pub fn repo_briefing(
+    context: &Context,
+    graph: &Graph<'_>,
+    slug: &str,
+    serve_stored: bool,
+) -> spor_engine::Result<Injection> {
+    let session = Session {
+        slug,
+        viewer: &Viewer::acting_as(graph, context.engine.actor(), context.site.front_days())?,
+        now: context.engine.clock.now(),
+        briefings: &Vec::from_iter(context.site.subtree_briefing()),
+        serve_stored,
+    };
+    brief::briefing(graph, &session)
 }
 
 #[derive(clap::Args)]

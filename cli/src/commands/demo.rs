@@ -132,7 +132,7 @@ impl Stage {
 
     fn hook(&self, event: HookEvent, mut payload: Value) -> Result<()> {
         payload["cwd"] = json!(self.repo);
-        let invocation = Invocation { event, host: Host::ClaudeCode, debounce_seconds: 0 };
+        let invocation = Invocation { event, host: Host::ClaudeCode, scope: Default::default(), debounce_seconds: 0 };
         let start = Instant::now();
         let answer = spor_hook::respond(invocation, payload.to_string().as_bytes(), &self.env, Launcher::Off)?;
         let took = start.elapsed().as_secs_f64() * 1000.0;

@@ -12,6 +12,7 @@ mod edit;
 mod export;
 mod get;
 mod history;
+mod install;
 mod log;
 mod next;
 mod put_node;
@@ -34,6 +35,17 @@ pub enum Command {
     Demo(demo::Demo),
     /// Create the graph home (the first write does too)
     Init,
+    /// Wire Spor's hooks, skills and MCP server into coding agents
+    #[command(alias = "setup")]
+    Install(install::Install),
+    /// Refresh what `install` wrote, after Spor was updated or moved
+    #[command(alias = "update")]
+    Upgrade(install::Upgrade),
+    /// Take out what `install` wrote; the graph stays
+    Uninstall(install::Uninstall),
+    /// Write or refresh Spor's block in this repo's AGENTS.md
+    #[command(alias = "agents")]
+    AgentsMd(install::AgentsMd),
     /// Turn the hooks on in this repo
     Enable(setup::Enable),
     /// Turn the hooks off in this repo
@@ -144,6 +156,10 @@ impl Command {
                 | Self::Validate(_)
                 | Self::Enable(_)
                 | Self::Disable
+                | Self::Install(_)
+                | Self::Upgrade(_)
+                | Self::Uninstall(_)
+                | Self::AgentsMd(_)
                 | Self::Demo(_)
                 | Self::Completions { .. }
                 | Self::Version
@@ -159,6 +175,10 @@ impl Command {
         match self {
             Self::Demo(command) => command.run(context),
             Self::Init => setup::init(context),
+            Self::Install(command) => command.run(context),
+            Self::Upgrade(command) => command.run(context),
+            Self::Uninstall(command) => command.run(context),
+            Self::AgentsMd(command) => command.run(context),
             Self::Enable(command) => command.run(context),
             Self::Disable => setup::disable(context),
             Self::Link(command) => command.run(context),

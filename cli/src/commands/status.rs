@@ -7,6 +7,7 @@ use spor_engine::text::counted;
 use spor_workspace::{Activation, Mode};
 
 use super::Format;
+use super::install::{Wiring, wirings};
 use crate::context::Context;
 use crate::{output, say};
 
@@ -32,16 +33,21 @@ impl Status {
         let nodes = read.as_ref().ok().map(|(_, nodes)| *nodes);
         let mode = if workspace.mode() == Mode::Remote { "remote" } else { "local" };
         let folder = engine.home.folder.path();
+        let wirings = wirings(context);
         if self.format.json {
+            let plugins: Vec<_> = wirings.iter().map(Wiring::json).collect();
             let enabled = workspace.activation == Activation::Enabled;
             return Ok(output::json(
-                &json!({"mode": mode, "enabled": enabled, "project": slug, "graph": folder, "nodes": nodes}),
+                &json!({"mode": mode, "enabled": enabled, "project": slug, "graph": folder, "nodes": nodes, "plugins": plugins}),
             )?);
         }
         say!("mode:     {mode}{}", why_off(workspace.activation).map_or(String::new(), |why| format!("  ({why})")));
         say!("project:  {slug}");
         let size = read.map_or_else(|error| format!("not read: {error}"), |(_, nodes)| counted(nodes, "node"));
         say!("graph:    {} ({size})", folder.display());
+        for wiring in wirings {
+            say!("plugin:   {}", wiring.line());
+        }
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 mod headless;
 mod hosts;
+mod install;
 mod payloads;
 mod recordings;
 mod transcripts;

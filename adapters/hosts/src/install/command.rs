@@ -1,0 +1,76 @@
+//! The commands that a host is told to run, and how to know them again.
+
+use std::path::Path;
+
+use super::layout::{Scope, Trigger};
+use crate::{HookEvent, Host};
+
+pub(super) struct Programs {
+    /// With its closing slash. Empty in a repo, which is shared between machines and so relies on PATH.
+    folder: String,
+    pub host: Host,
+    scope: Scope,
+}
+
+impl Programs {
+    pub fn new(bin: &str, host: Host, scope: Scope) -> Self {
+        let folder = if scope == Scope::User { format!("{}/", bin.trim_end_matches('/')) } else { String::new() };
+        Self { folder, host, scope }
+    }
+
+    /// `spor-hook` and its flags. The event goes between them.
+    pub fn hook_argv(&self) -> Vec<String> {
+        let mut argv = vec![format!("{}spor-hook", self.folder), "--host".into(), self.host.name().into()];
+        if self.scope == Scope::Repo {
+            argv.extend(["--scope".into(), self.scope.to_string()]);
+        }
+        argv
+    }
+
+    /// Succeeds in silence if the program is gone: some hosts stop the agent when a hook fails.
+    pub fn hook_line(&self, trigger: &Trigger) -> String {
+        let mut argv = self.hook_argv();
+        argv.insert(1, trigger.event.verb().into());
+        let words: Vec<String> =
+            argv.iter().map(String::as_str).chain(trigger.flags.iter().copied()).map(quote).collect();
+        format!("{} 2>/dev/null || true", words.join(" "))
+    }
+
+    pub fn mcp_argv(&self) -> Vec<String> {
+        let spor = format!("{}spor", self.folder);
+        if spor.contains('$') {
+            vec!["sh".into(), "-c".into(), format!("{} mcp", quote(&spor))]
+        } else {
+            vec![spor, "mcp".into()]
+        }
+    }
+}
+
+/// One shell word. Some hosts expand `$NAME` in their settings, quoted or not, so no name may follow a `$`.
+fn quote(word: &str) -> String {
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''").replace('$', "$''"))
+}
+
+fn names(word: &str, program: &str) -> bool {
+    Path::new(word).file_name().is_some_and(|name| name == program)
+}
+
+/// Whether a hook's command is one of ours, wherever the program was at the time.
+pub(super) fn is_our_hook(line: &str) -> bool {
+    let words = shlex::split(line).unwrap_or_default();
+    matches!(&words[..], [program, verb, ..]
+        if names(program, "spor-hook") && HookEvent::ALL.iter().any(|event| event.verb() == verb))
+}
+
+pub(super) fn is_our_server(argv: &[String]) -> bool {
+    match argv {
+        [program, verb] => names(program, "spor") && verb == "mcp",
+        [shell, flag, line] => {
+            shell == "sh" && flag == "-c" && shlex::split(line).is_some_and(|argv| is_our_server(&argv))
+        }
+        _ => false,
+    }
+}

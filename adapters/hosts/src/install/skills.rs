@@ -1,0 +1,40 @@
+//! The skills, written once in `skills/` and rendered for each host.
+
+use serde_json::Value;
+
+use super::layout::{SkillFormat, SkillStyle};
+
+pub struct Skill {
+    pub name: &'static str,
+    /// A first paragraph that says when to use it, then the instructions. Other skills are named as `/spor:<name>`.
+    pub text: &'static str,
+}
+
+macro_rules! skills {
+    ($($name:literal),*) => {
+        &[$(Skill { name: $name, text: include_str!(concat!("../../skills/", $name, ".md")) }),*]
+    };
+}
+
+pub const SKILLS: &[Skill] = skills!["brief", "correct", "defer", "ask", "next", "onboard", "backfill", "manual"];
+
+impl Skill {
+    pub(super) fn render(&self, style: &SkillStyle, stamp: &str) -> String {
+        let text = self.text.replace("/spor:", style.prefix);
+        let (description, body) = text.split_once("\n\n").unwrap_or_default();
+        // A JSON string is also a YAML and a TOML string.
+        let description = Value::from(description.replace('\n', " "));
+        let request = "What the user added, if anything:";
+        match style.format {
+            SkillFormat::MarkdownCommand => {
+                format!("---\n# {stamp}\ndescription: {description}\n---\n\n{body}\n{request} $ARGUMENTS\n")
+            }
+            SkillFormat::TomlCommand => {
+                format!("# {stamp}\ndescription = {description}\nprompt = '''\n{body}\n{request} {{{{args}}}}\n'''\n")
+            }
+            SkillFormat::AgentSkill => {
+                format!("---\n# {stamp}\nname: spor-{}\ndescription: {description}\n---\n\n{body}", self.name)
+            }
+        }
+    }
+}
