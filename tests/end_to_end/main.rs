@@ -15,5 +15,6 @@ mod installed_hooks;
 mod markdown;
 mod model;
 mod real_data;
+mod real_hosts;
 mod secrets;
 mod writing;
