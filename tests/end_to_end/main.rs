@@ -8,6 +8,7 @@ mod conformance;
 mod cost;
 mod dispatch;
 mod distilling;
+mod doctor;
 mod durability;
 mod harness;
 mod identity;
