@@ -82,9 +82,12 @@ fn gemini() {
 #[ignore = "needs SPOR_TEST_HOSTS"]
 fn copilot() {
     for scope in SCOPES {
-        let mut stage = Stage::new("copilot", ".bin/copilot");
-        stage.set("COPILOT_OFFLINE=true COPILOT_AUTO_UPDATE=false");
-        stage.set("COPILOT_PROVIDER_BASE_URL={url}/v1 COPILOT_PROVIDER_API_KEY=dummy COPILOT_MODEL=mock-model");
+        let stage = Stage::new("copilot", ".bin/copilot");
+        // Copilot hides its provider from hooks, so this stands in for the login that the distiller would use.
+        stage.set_at_every_start(
+            "COPILOT_OFFLINE=true COPILOT_AUTO_UPDATE=false COPILOT_MODEL=mock-model \
+             COPILOT_PROVIDER_BASE_URL={url}/v1 COPILOT_PROVIDER_API_KEY=dummy",
+        );
         // Copilot also runs a repo's Claude Code hooks, and must still be briefed only once.
         stage.world.spor(&format!("install copilot claude --scope {scope}"));
         let edit = json!({"path": stage.world.cwd.join("notes.txt"), "file_text": "x"});

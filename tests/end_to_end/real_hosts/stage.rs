@@ -65,6 +65,15 @@ impl Stage {
         }
     }
 
+    /// Has the program set these variables itself, whoever starts it.
+    pub fn set_at_every_start(&self, variables: &str) {
+        let link = self.world.root.join("bin").join(self.program);
+        let host = link.read_link().unwrap();
+        std::fs::remove_file(link).unwrap();
+        let variables = variables.replace("{url}", &self.model.url);
+        self.world.script(self.program, &format!("{variables} exec '{}' \"$@\"", host.display()));
+    }
+
     /// Writes a file in the user's home. `{url}` stands for the model's address.
     pub fn configure(&self, file: &str, contents: &str) {
         self.world.write(self.world.root.join("user").join(file), contents.replace("{url}", &self.model.url));
@@ -99,8 +108,9 @@ impl Stage {
         assert_holds(&last_request, &["The ledger export writes parquet files nightly"]);
 
         // Nothing but the host's own hooks may start the distiller.
-        let distilled = eventually(|| world.node_path("dec-keep-csv").exists());
-        assert!(distilled, "no node was distilled:\n{printed}\n{}", world.spor("log"));
+        let (node, errors) = (world.node_path("dec-keep-csv"), world.home.join("store/errors.log"));
+        eventually(|| node.exists() || errors.exists());
+        assert!(node.exists(), "no node was distilled:\n{printed}\n{}", world.spor("log"));
         world.spor("drain");
         assert!(
             world
