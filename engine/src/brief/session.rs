@@ -87,6 +87,10 @@ pub fn briefing(graph: &Graph<'_>, session: &Session<'_>) -> Result<Injection> {
         let unwanted = |id: &str| composer.shown.contains(id) || corrections.excludes(id);
         let served = stored::serve(quoter, session, composer.room / 2, &unwanted)?;
         composer.room -= served.text.len();
+        // They are quoted too, so the hook must check their files for edits.
+        for id in &served.covers {
+            composer.nodes.extend(graph.head(id)?);
+        }
         composer.shown.extend(served.covers);
         composer.nodes.extend(served.briefings);
         stored_text = served.text;
