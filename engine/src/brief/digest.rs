@@ -11,11 +11,12 @@ use spor_projections::graph::Head;
 use super::quote::{self, NOTICE, Quoter};
 use super::{Injection, Said, named};
 use crate::Result;
+use crate::text::one_line;
 
 const NODES: usize = 5;
 /// The best match gets room for its summary. The rest are there to be recognised and looked up.
 const SUMMARY_CHARS: [usize; NODES] = [260, 110, 60, 60, 60];
-const NAMED_SUMMARY_CHARS: usize = 500;
+const WHOLE_SUMMARY_CHARS: usize = 500;
 const REASON_CHARS: usize = 220;
 /// A rejected idea this near the top is probably the one being revived.
 const REASONS_FOR_TOP: usize = 2;
@@ -68,22 +69,22 @@ pub fn digest(graph: &Graph<'_>, prompt: &Prompt<'_>, outlook: &Outlook, said: &
             reminders.extend((rank < NODES).then_some(head));
             continue;
         }
-        let summary_chars =
-            if is_named(&head) { NAMED_SUMMARY_CHARS } else { *SUMMARY_CHARS.get(rank).unwrap_or(&SUMMARY_CHARS[1]) };
+        let brief = *SUMMARY_CHARS.get(rank).unwrap_or(&SUMMARY_CHARS[1]);
+        let summary_chars = if is_named(&head) || revived { WHOLE_SUMMARY_CHARS } else { brief };
         let mut line = quoter.line(&head, summary_chars)?;
         if revived {
-            line += &reason(graph, &head, summary_chars)?.map_or(String::new(), |reason| format!("  Why: {reason}\n"));
+            line += &reason(graph, &head)?.map_or(String::new(), |reason| format!("  Why: {reason}\n"));
         }
         lines.push((line, head));
     }
     Ok(render(lines, reminders))
 }
 
-/// Why an idea was turned down: its `reason` field, or else what its body says beyond the part of the summary shown.
-fn reason(graph: &Graph<'_>, rejected: &Head, summary_chars: usize) -> Result<Option<String>> {
+/// Why an idea was turned down: its `reason` field, or else what its body says beyond its summary.
+fn reason(graph: &Graph<'_>, rejected: &Head) -> Result<Option<String>> {
     let body = graph.node(rejected.id())?.unwrap_or_default().body;
-    let all_shown = rejected.summary().chars().count() <= summary_chars;
-    let rest = body.strip_prefix(rejected.summary()).filter(|_| all_shown).unwrap_or(&body).trim();
+    let body = one_line(&body, usize::MAX);
+    let rest = body.strip_prefix(rejected.summary().trim_end_matches('…')).unwrap_or(&body).trim();
     Ok(rejected.text("reason").or((!rest.is_empty()).then_some(rest)).map(|reason| quote::inline(reason, REASON_CHARS)))
 }
 

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::layout::{Entry, Layout};
+use super::layout::{Entry, Layout, lines};
 use super::{DATE_KEYS, Header, MAX_FILE_BYTES, Node, Value, date, flow, is_list_key, scalar};
 
 /// Fields that hold one word of a vocabulary, in any letter case.
 const WORD_KEYS: &[&str] = &["type", "status", "priority", "readiness", "authored_via", "kind"];
+/// Fields that hold one name.
+const NAME_KEYS: &[&str] = &["id", "repo", "project", "target"];
 /// Other fields that are text even when they look like a list, as `title: [WIP]` does.
-const TEXT_KEYS: &[&str] = &["id", "title", "summary", "body", "repo", "project", "author", "target", "name", "email"];
+const TEXT_KEYS: &[&str] = &["title", "summary", "body", "author", "name", "email"];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
@@ -62,13 +64,11 @@ fn field(entry: &Entry<'_>) -> (String, Value) {
     let value = if is_list_key(&key) {
         Value::List(if is_null() { Vec::new() } else { list_items(raw) })
     } else if WORD_KEYS.contains(&key.as_str()) {
-        Value::Text(if is_null() {
-            String::new()
-        } else {
-            scalar::read(scalar::without_comment(raw)).trim().to_lowercase()
-        })
+        Value::Text(if is_null() { String::new() } else { word(raw).trim().to_lowercase() })
     } else if DATE_KEYS.contains(&key.as_str()) {
-        Value::Text(if is_null() { String::new() } else { date::normalise(scalar::read(scalar::without_comment(raw))) })
+        Value::Text(if is_null() { String::new() } else { date::normalise(word(raw)) })
+    } else if NAME_KEYS.contains(&key.as_str()) {
+        Value::Text(word(raw).trim().to_owned())
     } else if TEXT_KEYS.contains(&key.as_str()) {
         Value::Text(scalar::read(raw))
     } else {
@@ -82,4 +82,10 @@ fn field(entry: &Entry<'_>) -> (String, Value) {
 pub fn list_items(raw: &str) -> Vec<String> {
     flow::list(raw)
         .unwrap_or_else(|| flow::split(raw).into_iter().map(scalar::read).filter(|item| !item.is_empty()).collect())
+}
+
+/// A value that is a word or a date, so that a comment after it or a stray line below it is no part of it.
+fn word(raw: &str) -> String {
+    let first = lines(raw.trim_start()).next().map_or("", |(_, line)| line);
+    scalar::read(if scalar::block_style(first).is_some() { raw } else { scalar::without_comment(first) })
 }

@@ -22,6 +22,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
         swap("}\n---", "}\n..."),
         swap("type: decision", "Type :  Decision "),
         swap("status: active", "status: \"ACTIVE\" # for now"),
+        swap("status: active", "status:\n  active\nas agreed on Friday"),
         swap("one two", ">-\n  one\n  two"),
         swap("one two", "\n  one\n  two"),
         swap("one two", "\"o\\\n  ne\n  \\x74wo\""),
