@@ -36,7 +36,7 @@ pub fn write(folder: &Path, nodes: usize) {
     std::fs::create_dir_all(folder).unwrap();
     for number in 0..nodes {
         let (kind, _, status) = KINDS[number % KINDS.len()];
-        let repo = if number / KINDS.len() % 2 == 0 { "orbit".to_owned() } else { format!("service-{}", number % 7) };
+        let repo = if (number / KINDS.len()).is_multiple_of(2) { "orbit".to_owned() } else { format!("service-{}", number % 7) };
         let edges = [("relates-to", number * 9 / 10), ("derived-from", number.saturating_sub(37))];
         let edges: String = edges.iter().map(|(kind, to)| format!("  - {{type: {kind}, to: {}}}\n", id(*to))).collect();
         let text = format!(
