@@ -9,6 +9,7 @@
 
 mod call;
 mod code;
+mod compaction;
 mod fail_open;
 mod invocation;
 mod launch;
