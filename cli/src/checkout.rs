@@ -1,16 +1,23 @@
 //! The engine's code port, filled with the git repository around the current folder.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use spor_engine::code::{Checkout, Code, Commit, Extent, Followed, Step, Stored, Trunk};
+use spor_engine::code::{Checkout, Code, Commit, Extent, Followed, Message, Step, Stored, Trunk};
 use spor_engine::{Caller, Check, Drained, Error, Result};
 use spor_workspace::{Activation, CodeRepo, Version, Workspace};
 
 use crate::context::Context;
 
-struct Git<'a> {
+pub struct Git<'a> {
     repo: CodeRepo,
     workspace: &'a Workspace,
+}
+
+impl<'a> Git<'a> {
+    /// `None` outside git.
+    pub fn of(workspace: &'a Workspace) -> Option<Self> {
+        Some(Self { repo: workspace.code_repo()?, workspace })
+    }
 }
 
 impl Context {
@@ -29,13 +36,13 @@ impl Context {
     /// Brings links and freshness up to date with the repo that we are in, if we are in one.
     pub fn follow_code(&self, caller: Caller, extent: Extent, followed: &mut Followed) -> Result<()> {
         let workspace = &self.site.workspace;
-        let Some(repo) = workspace.code_repo() else { return Ok(()) };
+        let Some(git) = Git::of(workspace) else { return Ok(()) };
         let Some(project) = self.engine.read(Check::AllFiles, |graph| Ok(self.project_here(graph)))? else {
             return Ok(());
         };
         let inference = &workspace.config.infer_commits;
         let checkout = Checkout {
-            code: &Git { repo, workspace },
+            code: &git,
             project,
             top: self.site.checkout(),
             infer_from: inference.enabled.then_some(inference.threshold),
@@ -118,6 +125,19 @@ impl Code for Git<'_> {
 
     fn is_merged(&self, sha: &str) -> Result<bool> {
         answer(self.repo.is_merged(sha))
+    }
+
+    fn messages(&self) -> Result<Vec<Message>> {
+        let message = |spor_workspace::Message { sha, time, is_merge, subject, body }| Message { sha, time: time.as_millisecond(), is_merge, subject, body };
+        Ok(answer(self.repo.messages())?.into_iter().map(message).collect())
+    }
+
+    fn first_added(&self, folders: &[&str]) -> Result<HashMap<String, i64>> {
+        Ok(answer(self.repo.first_added(folders))?.into_iter().map(|(path, time)| (path, time.as_millisecond())).collect())
+    }
+
+    fn files(&self) -> Result<Vec<String>> {
+        answer(self.repo.files())
     }
 
     fn uncommitted(&self) -> Result<Vec<String>> {

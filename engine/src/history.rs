@@ -180,6 +180,7 @@ pub fn describe(fact: &Fact) -> String {
         Fact::SessionDistilled(distilled) => {
             format!("distil session {} up to turn {}", distilled.session, distilled.turns)
         }
+        Fact::SourcesRead(read) => format!("distil {}", read.sources.join(", ")),
         Fact::ContextServed(served) => format!("show {}", served.nodes.join(", ")),
         Fact::FilesTouched(touched) => format!("edit {}", touched.files.join(", ")),
         Fact::SessionEnded(ended) => format!("session {} ended", ended.origin.session.as_deref().unwrap_or_default()),

@@ -8,6 +8,7 @@
 //! The engine knows no terminal, host payload or config file. What it needs of the world is in [`ports`].
 
 pub mod analytics;
+pub mod backfill;
 pub mod brief;
 pub mod code;
 pub mod dispatch;

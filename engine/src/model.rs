@@ -21,6 +21,7 @@ pub enum Purpose {
     Distill,
     Capture,
     Nudge,
+    Backfill,
 }
 
 impl Purpose {
@@ -30,6 +31,7 @@ impl Purpose {
             Self::Distill => "distill-local",
             Self::Capture => "capture",
             Self::Nudge => "nudge",
+            Self::Backfill => "backfill",
         }
     }
 }
@@ -85,8 +87,8 @@ pub struct Ask<'a> {
     pub access: &'a Access,
     pub purpose: Purpose,
     pub origin: &'a Origin,
-    /// The event that asked for the work.
-    pub cause: EventId,
+    /// The event that asked for the work. `None` when a person asks and waits.
+    pub cause: Option<EventId>,
 }
 
 pub enum Answer<T> {
@@ -146,9 +148,9 @@ impl Engine {
     }
 
     /// Appends one event that changes no node, and gives its id.
-    pub(crate) fn append_one(&self, fact: Fact, cause: EventId) -> Result<EventId> {
+    pub(crate) fn append_one(&self, fact: Fact, cause: impl Into<Option<EventId>>) -> Result<EventId> {
         let mut writer = self.mending_views(|| Writer::open(self, Check::Nodes(&[])))?;
-        let events = writer.append(vec![fact.draft(self.clock.now(), self.actor(), Some(Cause::Event(cause)))])?;
+        let events = writer.append(vec![fact.draft(self.clock.now(), self.actor(), cause.into().map(Cause::Event))])?;
         writer.project(&events)?;
         Ok(events[0].id)
     }

@@ -5,7 +5,7 @@ use spor_journal::{Event, EventId};
 
 use crate::Result;
 use crate::event::{CaptureQueued, Fact, NudgeQueued, NudgeRaised, Origin, SessionEnded};
-use crate::tables::{Table, Tables};
+use crate::tables::{Table, Tables, key, key_parts};
 
 /// By the id of the event that asked.
 const JOBS: Table<Job> = Table::new("work.jobs");
@@ -13,6 +13,8 @@ const SESSIONS: Table<SessionState> = Table::new("work.sessions");
 /// By session. Apart from the rest, as every prompt reads it and it is nearly always empty.
 const NUDGES: Table<Vec<NudgeRaised>> = Table::new("work.nudges");
 const DRAFTS: Table<Held> = Table::new("work.drafts");
+/// By project and source.
+const SOURCES_READ: Table<()> = Table::new("work.sources_read");
 /// By node id.
 const SERVED: Table<Served> = Table::new("work.served");
 
@@ -110,6 +112,10 @@ impl Tables {
         self.values(&DRAFTS, "")?.collect()
     }
 
+    pub fn sources_read(&self, project: &str) -> Result<Vec<String>> {
+        self.scan_with(&SOURCES_READ, key([project]), |key, _| Ok(key_parts(key).skip(1).collect()))?.collect()
+    }
+
     pub fn served(&self, node: &str) -> Result<Served> {
         Ok(self.get(&SERVED, node)?.unwrap_or_default())
     }
@@ -166,6 +172,9 @@ pub(crate) fn apply(tables: &mut Tables, event: &Event, fact: &Fact) -> Result<(
                 }
             }
         })?,
+        Fact::SourcesRead(read) => {
+            read.sources.iter().for_each(|source| tables.put(&SOURCES_READ, key([&read.project, source]), &()))
+        }
         Fact::NudgeRaised(nudge) => tables.update(&NUDGES, &nudge.session, |nudges| nudges.push(nudge.clone()))?,
         Fact::DraftHeld(draft) => tables.put(
             &DRAFTS,

@@ -1,6 +1,7 @@
 //! Spor as its users meet it: the real binaries, on a scratch machine.
 
 mod agents_md;
+mod backfill;
 mod briefing;
 mod capturing;
 mod claims;

@@ -1,6 +1,7 @@
 //! The verbs. Each one's flags, help and output sit together in its file.
 
 mod add;
+mod backfill;
 mod analytics;
 mod blame;
 mod brief;
@@ -60,6 +61,8 @@ pub enum Command {
     Disable,
     /// Name this repo's project
     Link(setup::Link),
+    /// Give this repo a memory from its decision records, reverts and issues
+    Backfill(backfill::Backfill),
     /// Show the mode, the project and the graph in use here
     Status(status::Status),
     /// List, read or change settings
@@ -207,6 +210,7 @@ impl Command {
             Self::AgentsMd(command) => command.run(context),
             Self::Enable(command) => command.run(context),
             Self::Disable => setup::disable(context),
+            Self::Backfill(command) => command.run(context),
             Self::Link(command) => command.run(context),
             Self::Status(command) => command.run(context),
             Self::Config(command) => command.run(context),

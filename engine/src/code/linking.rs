@@ -11,10 +11,10 @@ use spor_projections::graph::{Facet, Head};
 use spor_projections::node::{Edit, Value};
 
 use super::inference::Evidence;
-use super::{Commit, Followed, Scan};
+use super::{Checkout, Commit, Followed, Scan, Trunk};
 use crate::redact::redact;
 use crate::write::Batch;
-use crate::{Check, Result};
+use crate::{Check, Engine, Result};
 
 /// Looked at by every scan, because a node can arrive after its commit: distilled later, or pulled.
 const RECENT_COMMITS: usize = 30;
@@ -32,6 +32,35 @@ struct Link<'c> {
 
 /// By node, newest first.
 type Links<'c> = BTreeMap<String, Vec<Link<'c>>>;
+
+/// What a checkout's `Spor:` trailers name.
+#[derive(Debug, Default)]
+pub struct Trailers {
+    /// Each node with a link that a scan would give it.
+    pub unlinked: Vec<(String, String)>,
+    /// Ids that no node has ever had.
+    pub unknown: Vec<String>,
+}
+
+impl Engine {
+    /// Looks at all of history, and changes nothing.
+    pub fn survey_trailers(&self, checkout: &Checkout<'_>) -> Result<Trailers> {
+        let Some(head) = checkout.code.head()? else { return Ok(Trailers::default()) };
+        let commits = checkout.code.commits_with_trailers(None)?;
+        self.look(|graph| {
+            let (scope, trunk) = (graph.repo_scope(&checkout.project)?, Trunk::default());
+            let scan = Scan { engine: self, checkout, scope, head: head.clone(), trunk, last: None, cause: None };
+            let mut trailers = Trailers::default();
+            for (id, links) in scan.missing_links(graph, &commits)? {
+                trailers.unlinked.extend(links.iter().rev().map(|link| (id.clone(), scan.entry(link.commit))));
+            }
+            for id in commits.iter().flat_map(|commit| &commit.node_ids).unique() {
+                trailers.unknown.extend(graph.record(id)?.is_none().then(|| id.clone()));
+            }
+            Ok(trailers)
+        })
+    }
+}
 
 impl Scan<'_> {
     pub(super) fn link_commits(&self, followed: &mut Followed) -> Result<()> {

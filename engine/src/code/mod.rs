@@ -23,7 +23,8 @@ use spor_projections::graph::Scope;
 use spor_projections::node::blob_id;
 
 use crate::{Caller, Check, Engine, Result};
-pub use port::{Code, Commit, Step, Stored, Trunk};
+pub use linking::Trailers;
+pub use port::{Code, Commit, Message, Step, Stored, Trunk};
 
 /// When only the graph has moved, a new mark is worth an event once it spares reading this many.
 const EVENTS_BETWEEN_MARKS: u64 = 200;

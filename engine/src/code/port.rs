@@ -1,6 +1,6 @@
 //! What the engine asks of a code repo. Questions come in bulk, because each one starts a process.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::Result;
 
@@ -12,6 +12,16 @@ pub struct Commit {
     /// The ids in its `Spor:` trailers.
     pub node_ids: Vec<String>,
     pub paths: Vec<String>,
+}
+
+/// A commit without its files.
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub sha: String,
+    pub time: i64,
+    pub is_merge: bool,
+    pub subject: String,
+    pub body: String,
 }
 
 /// The default branch.
@@ -61,6 +71,13 @@ pub trait Code {
     /// Whether a commit is in the default branch, be it squashed or rebased.
     fn is_merged(&self, sha: &str) -> Result<bool>;
 
+    /// Every commit of `HEAD`, and unlike the other lists oldest first.
+    fn messages(&self) -> Result<Vec<Message>>;
+    /// When each file in these folders was first committed.
+    fn first_added(&self, folders: &[&str]) -> Result<HashMap<String, i64>>;
+
+    /// Those in the work tree that git does not ignore.
+    fn files(&self) -> Result<Vec<String>>;
     fn uncommitted(&self) -> Result<Vec<String>>;
     /// The old and the new name of each tracked file that differs between a commit and the work tree.
     /// `None` if there is no such commit.

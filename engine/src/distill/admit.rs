@@ -101,7 +101,7 @@ impl Batch<'_> {
 
         if let Some(twin) = twin {
             // The fact is old, but that it settles some work may be news.
-            for edge in edges.iter().filter(|edge| !from.hold && is_settling(edge) && edge.to != twin.id()) {
+            for edge in edges.iter().filter(|edge| !from.hold && is_settling(&edge.kind) && edge.to != twin.id()) {
                 self.add_edge(twin.id(), &edge.kind, &edge.to, &[])?;
             }
             return Ok(Admitted::Known(twin.id().to_owned()));
@@ -174,8 +174,8 @@ fn in_order_of_reference(drafts: &[Block]) -> Vec<(&Block, Result<Node, String>)
     ordered
 }
 
-fn is_settling(edge: &Edge) -> bool {
-    matches!(edge.kind.as_str(), "supersedes" | "resolves" | "answers")
+pub(super) fn is_settling(edge_type: &str) -> bool {
+    matches!(edge_type, "supersedes" | "resolves" | "answers")
 }
 
 /// The draft's edges under their proper names, and those named backwards. Edges to nothing are dropped.
@@ -194,7 +194,7 @@ fn usable_edges(
         let proper = Edge::new(&kind.name, renamed.get(&edge.to).unwrap_or(&edge.to));
         let usable = match graph.head(&proper.to)? {
             // A session may retire only its own project's nodes, and never a person's correction.
-            Some(target) if is_settling(&proper) => {
+            Some(target) if is_settling(&proper.kind) => {
                 (target.stamp().is_none() || scope.contains(&target)) && graph.registry().is_traversable(target.kind())
             }
             Some(_) => true,

@@ -6,6 +6,7 @@ use spor_projections::node::{Edge, Edit, Node, Value};
 
 use super::admit::{Admitted, PENDING, Provenance};
 use super::session::summary;
+use super::drafter::authorship;
 use super::{Step, Worker, prompt};
 use crate::model::Purpose;
 use crate::write::{Batch, NewNode};
@@ -76,10 +77,10 @@ impl Worker<'_> {
         let Some(pending) = engine.read(Check::Nodes(&about), |graph| still_pending(graph, &capture.node))? else {
             return self.finish("someone has dealt with it").map(Ok);
         };
-        let fields = [self.authorship("capture"), carried(&pending)].concat();
+        let fields = [authorship(engine, "capture"), carried(&pending)].concat();
         let from = Provenance { project: &capture.origin.project, fields, files: &[], hold: false };
         let (drafts, cause) = match self.models.access(Purpose::Capture, &capture.origin) {
-            Ok(access) => match self.drafts(&access, Purpose::Capture, prompt::CAPTURE, &pending.body, &from)? {
+            Ok(access) => match self.drafter(&access, Purpose::Capture).drafts(prompt::CAPTURE, &pending.body, &from)? {
                 Ok(answer) => answer,
                 Err(halt) => return Ok(Err(halt)),
             },

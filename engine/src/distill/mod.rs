@@ -6,7 +6,9 @@
 mod admit;
 mod capture;
 mod condense;
+mod drafter;
 mod nudge;
+mod passage;
 mod prompt;
 mod reply;
 mod review;
@@ -19,11 +21,13 @@ use spor_journal::{Cause, EventId};
 use spor_projections::event::{WorkDone, WorkFailed};
 use spor_projections::work::{Job, Request};
 
-use crate::model::{Access, Answer, Ask, Failure, Models, Purpose};
+use crate::model::{Access, Ask, Failure, Models, Purpose};
 use crate::ports::wall_clock;
 use crate::write::Batch;
 use crate::{Caller, Check, Drained, Engine, Result};
+use drafter::Drafter;
 pub use nudge::{MAX_NUDGES, render_nudge};
+pub use passage::Distilled;
 pub use review::{Verdict, Waiting, WaitingKind, waiting};
 
 /// The wait before each retry. After the last, only a drain run by hand tries again.
@@ -166,19 +170,9 @@ impl Worker<'_> {
         self.engine.append_one(failed.into(), self.job.id).map(drop)
     }
 
-    fn ask<T>(
-        &self,
-        access: &Access,
-        purpose: Purpose,
-        prompt: &str,
-        read: impl Fn(&str) -> Result<T, String>,
-    ) -> Step<(T, EventId)> {
-        let ask = Ask { access, purpose, origin: self.job.request.origin(), cause: self.job.id };
-        Ok(match self.engine.ask_model(&ask, prompt, read)? {
-            Answer::Given(answer, call) => Ok((answer, call)),
-            Answer::Failed(failure) => Err(Halt::Failed(failure)),
-            Answer::Capped(reason) => Err(Halt::Waiting(reason)),
-        })
+    fn drafter<'d>(&'d self, access: &'d Access, purpose: Purpose) -> Drafter<'d> {
+        let ask = Ask { access, purpose, origin: self.job.request.origin(), cause: Some(self.job.id) };
+        Drafter { engine: self.engine, ask }
     }
 
     fn finish(&self, outcome: &str) -> Result<String> {

@@ -32,7 +32,7 @@ impl Worker<'_> {
         })?;
         let answer = match self.models.access(Purpose::Nudge, origin) {
             _ if raised >= MAX_NUDGES => Err(Halt::Waiting("the session has had its nudges".into())),
-            Ok(access) => self.ask(&access, Purpose::Nudge, &prompt, reply::read)?,
+            Ok(access) => self.drafter(&access, Purpose::Nudge).ask(&prompt, reply::read)?,
             Err(reason) => Err(Halt::Waiting(reason)),
         };
         let (blocks, call) = match answer {

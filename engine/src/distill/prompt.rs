@@ -15,6 +15,7 @@ use crate::text::one_line;
 
 pub(super) const DISTILL: &str = include_str!("prompts/distill.md");
 pub(super) const CAPTURE: &str = include_str!("prompts/capture.md");
+pub(super) const BACKFILL: &str = include_str!("prompts/backfill.md");
 pub(super) const REPAIR: &str = include_str!("prompts/repair.md");
 pub(super) const NUDGE: &str = include_str!("prompts/nudge.md");
 const NODE_FORMAT: &str = include_str!("prompts/node_format.md");

@@ -4,16 +4,14 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use itertools::Itertools;
-use spor_journal::{Cause, EventId};
+use spor_journal::Cause;
 use spor_projections::event::{SessionDistilled, SessionEnded, Via};
 
 use super::admit::{Admitted, Provenance};
 use super::condense::{Condenser, Part};
-use super::prompt::{self, Material};
-use super::reply::{self, Block};
-use super::{Halt, Step, Worker};
+use super::drafter::authorship;
+use super::{Halt, Step, Worker, prompt};
 use crate::model::{Access, Failure, Purpose};
-use crate::write::Batch;
 use crate::{Check, Result};
 
 /// Less than this is a greeting. It stays unread, and counts toward the session's next end.
@@ -45,7 +43,7 @@ impl Worker<'_> {
             return self.finish(&format!("nothing new was said{note}")).map(Ok);
         }
 
-        let mut fields = self.authorship("distill");
+        let mut fields = authorship(engine, "distill");
         fields.push(("session".into(), session.into()));
         if let Some((branch, tip)) =
             ended.branch.as_ref().and_then(|branch| Some((branch, self.models.side_branch_tip(origin, branch)?)))
@@ -77,7 +75,7 @@ impl Worker<'_> {
 
     /// The part's nodes and the move of the cursor are one batch.
     fn distill_part(&self, access: &Access, session: &str, part: &Part, from: &Provenance<'_>) -> Step<Vec<Admitted>> {
-        let (drafts, call) = match self.drafts(access, Purpose::Distill, prompt::DISTILL, &part.text, from)? {
+        let (drafts, call) = match self.drafter(access, Purpose::Distill).drafts(prompt::DISTILL, &part.text, from)? {
             Ok(answer) => answer,
             Err(halt) => return Ok(Err(halt)),
         };
@@ -93,55 +91,6 @@ impl Worker<'_> {
             Ok(outcomes)
         });
         admitted.map(Ok)
-    }
-
-    /// Asks for drafts, and once more for any that would be refused. Gives them with the first call's event.
-    pub(super) fn drafts(
-        &self,
-        access: &Access,
-        purpose: Purpose,
-        template: &str,
-        text: &str,
-        from: &Provenance<'_>,
-    ) -> Step<(Vec<Block>, EventId)> {
-        let engine = self.engine;
-        let ask = |template: &str, text: &str| {
-            let material = Material { project: from.project, now: engine.clock.now(), text, files: from.files };
-            let prompt = engine.read(Check::AllFiles, |graph| prompt::compose(template, graph, &material))?;
-            self.ask(access, purpose, &prompt, reply::read)
-        };
-        let (mut drafts, call) = match ask(template, text)? {
-            Ok(answer) => answer,
-            Err(halt) => return Ok(Err(halt)),
-        };
-        let refused = self.refused(&drafts, from)?;
-        if !refused.is_empty() {
-            let complaints =
-                refused.iter().map(|(draft, reason)| format!("Refused: {reason}\n{}", draft.text())).join("\n");
-            // With fewer drafts back than were sent, there is no telling which were lost.
-            if let Ok((repaired, _)) = ask(prompt::REPAIR, &complaints)?
-                && repaired.len() >= refused.len()
-            {
-                drafts.retain(|draft| refused.iter().all(|(bad, _)| bad != draft));
-                drafts = drafts.into_iter().chain(repaired).unique().collect();
-            }
-        }
-        Ok(Ok((drafts, call)))
-    }
-
-    fn refused(&self, drafts: &[Block], from: &Provenance<'_>) -> Result<Vec<(Block, String)>> {
-        let outcomes = self.engine.read(Check::Nodes(&[]), |graph| {
-            Batch::new(self.engine, graph.tables(), Via::Distillation).admit(drafts, from)
-        })?;
-        let refused = outcomes.into_iter().filter_map(|outcome| match outcome {
-            Admitted::Invalid { draft, reason } => Some((draft, reason)),
-            _ => None,
-        });
-        Ok(refused.collect())
-    }
-
-    pub(super) fn authorship(&self, via: &str) -> Vec<(String, spor_projections::node::Value)> {
-        vec![("author".into(), self.engine.actor().into()), ("authored_via".into(), via.into())]
     }
 }
 

@@ -42,6 +42,8 @@ pub struct Batch<'e> {
     after: Tables,
     facts: Vec<(Fact, Option<Cause>)>,
     via: Via,
+    /// Whether folding is put off until [`Self::in_bulk`] ends.
+    bulk: bool,
     /// What led to the events added from here on.
     pub cause: Option<Cause>,
     pub now: i64,
@@ -49,7 +51,7 @@ pub struct Batch<'e> {
 
 impl<'e> Batch<'e> {
     pub(crate) fn new(engine: &'e Engine, before: &'e Tables, via: Via) -> Self {
-        Self { engine, before, after: before.clone(), facts: Vec::new(), via, cause: None, now: engine.clock.now() }
+        Self { engine, before, after: before.clone(), facts: Vec::new(), via, bulk: false, cause: None, now: engine.clock.now() }
     }
 
     /// The graph with the batch's changes so far.
@@ -68,9 +70,23 @@ impl<'e> Batch<'e> {
     /// Adds any event. The result names it as the cause of later ones.
     pub fn record(&mut self, fact: impl Into<Fact>) -> Result<Cause> {
         let fact = fact.into();
-        self.after.suppose([fact.clone()], self.now, self.engine.actor())?;
+        if !self.bulk {
+            self.after.suppose([fact.clone()], self.now, self.engine.actor())?;
+        }
         self.facts.push((fact, self.cause));
         Ok(self.last_event())
+    }
+
+    /// Makes many changes with one fold at the end, which is far quicker than one for each.
+    /// None of them sees the others, so each must be to a node of its own.
+    pub(crate) fn in_bulk(&mut self, changes: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let first = self.facts.len();
+        self.bulk = true;
+        let outcome = changes(self);
+        self.bulk = false;
+        let facts = self.facts[first..].iter().map(|(fact, _)| fact.clone());
+        self.after.suppose(facts, self.now, self.engine.actor())?;
+        outcome
     }
 
     pub(crate) fn last_event(&self) -> Cause {

@@ -13,6 +13,8 @@ pub enum Via {
     Correction,
     Command,
     Distillation,
+    /// Copied from a decision record, a commit or an issue.
+    Backfill,
     /// Bookkeeping of our own, such as linking a commit.
     Upkeep,
     /// Found in `nodes/`, where a person, an agent or git had put it.
@@ -26,6 +28,7 @@ impl Via {
             Self::Correction => "correction",
             Self::Command => "command",
             Self::Distillation => "distillation",
+            Self::Backfill => "backfill",
             Self::Upkeep => "upkeep",
             Self::File => "file",
         }
@@ -33,7 +36,7 @@ impl Via {
 
     /// Whether it shows that someone is working on the node.
     pub fn is_activity(self) -> bool {
-        !matches!(self, Self::File | Self::Upkeep)
+        !matches!(self, Self::File | Self::Upkeep | Self::Backfill)
     }
 }
 

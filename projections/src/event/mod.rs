@@ -64,6 +64,7 @@ facts! {
     NodeChanged: "node.changed" in GRAPH,
     NodeRemoved: "node.removed" in GRAPH,
     SessionDistilled: "session.distilled" in GRAPH,
+    SourcesRead: "sources.read" in GRAPH,
     CallStarted: "call.started" in LEDGER,
     CallFinished: "call.finished" in LEDGER,
     CallsImported: "calls.imported" in LEDGER,

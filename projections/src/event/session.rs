@@ -64,6 +64,13 @@ pub struct SessionDistilled {
     pub turns: u64,
 }
 
+/// A model has read these documents or commits of a project. The nodes that came of it name this as their cause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourcesRead {
+    pub project: String,
+    pub sources: Vec<String>,
+}
+
 /// Its cause is the event that asked for the work.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WorkDone {

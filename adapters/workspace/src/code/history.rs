@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{CodeRepo, PLAIN_DIFF, fields, lines_of, repo_path};
 use crate::Result;
 
-const MOST_COMMITS: &str = "--max-count=100000";
+pub(super) const MOST_COMMITS: &str = "--max-count=100000";
 const NAMES_AND_RENAMES: [&str; 3] = ["-z", "--name-status", "--find-renames"];
 
 /// A changed file's name before and after.

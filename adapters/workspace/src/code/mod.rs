@@ -1,5 +1,6 @@
 //! Questions about the code's own git repository.
 
+mod archive;
 mod commits;
 mod contents;
 mod history;
@@ -9,6 +10,7 @@ use std::path::{Component, Path};
 
 use serde::Serialize;
 
+pub use self::archive::Message;
 pub use self::commits::Commit;
 pub use self::contents::{Changes, Version};
 pub use self::history::Object;

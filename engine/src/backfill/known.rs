@@ -1,0 +1,110 @@
+//! Which node, if any, a finding has already become.
+//!
+//! A node names its `source`, and its id ends in a fingerprint of it. So the answer is in the graph's files and
+//! their git history, which a teammate's clone has too, and outlives both an edit and a removal.
+
+use std::collections::{HashMap, HashSet};
+
+use spor_projections::Graph;
+use spor_projections::git::Repository;
+use spor_projections::graph::Scope;
+use spor_projections::markdown::{Folder, stem};
+
+use super::records::Name;
+use super::{AUTHORED_VIA, Finding, SourceKind, fingerprint};
+use crate::Result;
+use crate::text::kebab;
+
+const ID_WORDS_BYTES: usize = 40;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    /// With the id to give it.
+    New(String),
+    Present(String),
+    Removed,
+}
+
+/// One place for each finding.
+pub(super) fn places(graph: &Graph<'_>, folder: &Folder, project: &str, findings: &[Finding]) -> Result<Vec<Place>> {
+    let scope = graph.repo_scope(project)?;
+    let mut by_source = HashMap::new();
+    let mut by_ending = HashMap::new();
+    for head in graph.heads("")? {
+        let head = head?;
+        if let Some(source) = head.text("source").filter(|_| scope.contains(&head)) {
+            let is_copy = head.text("authored_via") == Some(AUTHORED_VIA);
+            by_source.extend(is_copy.then(|| (source.to_owned(), head.id().to_owned())));
+        }
+    }
+    for number in 0.. {
+        let Some(id) = graph.id_of(number)? else { break };
+        by_ending.insert(ending(&id).to_owned(), id);
+    }
+    // A record that was retitled is the one with its number whose file has gone.
+    let sources: HashSet<&str> = findings.iter().map(|finding| finding.source.as_str()).collect();
+    let orphans = by_source.iter().filter(|(source, _)| !sources.contains(source.as_str()));
+    let mut orphans: HashMap<_, _> = orphans.filter_map(|(source, id)| Some((slot(source)?, id))).collect();
+
+    let mut taken: HashSet<&String> = sources.iter().filter_map(|source| by_source.get(*source)).collect();
+    let mut places = Vec::new();
+    for finding in findings {
+        let by_id = endings(&scope, finding).find_map(|ending| by_ending.get(&ending));
+        let mut retitled = || orphans.remove(&slot(&finding.source).filter(|_| finding.from == SourceKind::Adr)?);
+        let id = by_source.get(&finding.source).or_else(|| by_id.or_else(&mut retitled).filter(|id| taken.insert(id)));
+        places.push(match id {
+            Some(id) if graph.contains(id)? => Place::Present(id.clone()),
+            Some(_) => Place::Removed,
+            None => Place::New(new_id(graph, project, finding)),
+        });
+    }
+
+    let is_to_add = |(place, finding): &(&mut Place, &Finding)| matches!(place, Place::New(_)) && finding.passed_over.is_none();
+    let to_add: Vec<_> = places.iter_mut().zip(findings).filter(is_to_add).collect();
+    // A broken repository must not keep a backfill out of the graph.
+    let deleted = if to_add.is_empty() { HashSet::new() } else { deleted_in_git(folder).unwrap_or_default() };
+    for (place, finding) in to_add {
+        if endings(&scope, finding).any(|ending| deleted.contains(&ending)) {
+            *place = Place::Removed;
+        }
+    }
+    Ok(places)
+}
+
+/// The journal never sees a node that a teammate added and removed between two pulls.
+fn deleted_in_git(folder: &Folder) -> Result<HashSet<String>> {
+    let mut endings = HashSet::new();
+    let Some(repository) = Repository::around(folder)? else { return Ok(endings) };
+    for revision in repository.revisions()? {
+        let deleted = revision?.changes.into_iter().filter(|change| change.blob.is_none());
+        endings.extend(deleted.filter_map(|change| Some(ending(stem(&change.file)?).to_owned())));
+    }
+    Ok(endings)
+}
+
+fn slot(path: &str) -> Option<(String, u32)> {
+    let name = Name::of(path);
+    Some((name.folder.to_owned(), name.number()?))
+}
+
+fn ending(id: &str) -> &str {
+    id.rsplit('-').next().unwrap_or(id)
+}
+
+/// Each ending that the finding's id may have been given, under any of the repo's names.
+fn endings(scope: &Scope, finding: &Finding) -> impl Iterator<Item = String> {
+    scope.stamps.iter().flat_map(|stamp| [&finding.identity, &finding.source].map(|name| tag(stamp, name)))
+}
+
+fn tag(project: &str, identity: &str) -> String {
+    fingerprint(&format!("{project} {identity}"))
+}
+
+fn new_id(graph: &Graph<'_>, project: &str, finding: &Finding) -> String {
+    let prefix = graph.registry().node_type(finding.kind).and_then(|kind| kind.prefix.first().cloned());
+    // The id stays when the proposal is accepted.
+    let title = finding.title.strip_prefix("Proposed: ").unwrap_or(&finding.title);
+    let words = kebab(title, ID_WORDS_BYTES);
+    let dash = if words.is_empty() { "" } else { "-" };
+    format!("{}{words}{dash}{}", prefix.unwrap_or_default(), tag(project, &finding.identity))
+}
