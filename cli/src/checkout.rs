@@ -128,12 +128,21 @@ impl Code for Git<'_> {
     }
 
     fn messages(&self) -> Result<Vec<Message>> {
-        let message = |spor_workspace::Message { sha, time, is_merge, subject, body }| Message { sha, time: time.as_millisecond(), is_merge, subject, body };
+        let message = |spor_workspace::Message { sha, time, is_merge, subject, body }| Message {
+            sha,
+            time: time.as_millisecond(),
+            is_merge,
+            subject,
+            body,
+        };
         Ok(answer(self.repo.messages())?.into_iter().map(message).collect())
     }
 
     fn first_added(&self, folders: &[&str]) -> Result<HashMap<String, i64>> {
-        Ok(answer(self.repo.first_added(folders))?.into_iter().map(|(path, time)| (path, time.as_millisecond())).collect())
+        Ok(answer(self.repo.first_added(folders))?
+            .into_iter()
+            .map(|(path, time)| (path, time.as_millisecond()))
+            .collect())
     }
 
     fn files(&self) -> Result<Vec<String>> {

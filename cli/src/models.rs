@@ -84,7 +84,9 @@ pub fn backend(workspace: &Workspace, env: &Env, purpose: Purpose, host: Option<
     let config = &workspace.config;
     let (key, enabled, command) = match purpose {
         Purpose::Nudge => ("nudge", config.nudge.enabled, &config.nudge.cmd),
-        Purpose::Distill | Purpose::Capture | Purpose::Backfill => ("distill", config.distill.enabled, &config.distill.cmd),
+        Purpose::Distill | Purpose::Capture | Purpose::Backfill => {
+            ("distill", config.distill.enabled, &config.distill.cmd)
+        }
     };
     let model =
         config.distill.model.clone().filter(|_| purpose != Purpose::Nudge).or_else(|| config.model.name.clone());

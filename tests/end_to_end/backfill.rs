@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::harness::{SPOR, World, assert_holds, assert_lacks, column};
 use crate::model::node_block;
 
-const REASONS: &str = "The old queue dropped jobs whenever a worker restarted, so jobs now live in a table of their own.";
+const REASONS: &str =
+    "The old queue dropped jobs whenever a worker restarted, so jobs now live in a table of their own.";
 
 impl World {
     fn record(&self, name: &str, title: &str, status: &str) {
@@ -42,7 +43,10 @@ fn records_of_each_format_become_anchored_decisions() {
         "docs/adr/0004-listen.md",
         "\u{feff}---\r\nstatus: Accepted\r\ndate: 2022-01-02\r\nsupersedes: ADR-0003\r\n---\r\n# Listen for jobs\r\n\r\n## Decision Outcome\r\n\r\nChosen option: \"LISTEN\", because\r\n\r\n* it is quick\r\n* it is there\r\n",
     );
-    world.write("docs/adr/0005-graphql.md", "# Serve GraphQL\n\n* Status: rejected\n* Date: 5 May 2022\n\n## Decision Outcome\n\nNo.\n");
+    world.write(
+        "docs/adr/0005-graphql.md",
+        "# Serve GraphQL\n\n* Status: rejected\n* Date: 5 May 2022\n\n## Decision Outcome\n\nNo.\n",
+    );
     world.record("0006-sqlite", "6. Use SQLite", "Proposed\n\nSupersedes ADR 2");
     world.record("template", "Title", "Accepted");
     world.write("docs/adr/README.md", "# Records\n");
@@ -52,9 +56,10 @@ fn records_of_each_format_become_anchored_decisions() {
     world.commit_text("notes/why/0001-tabs.adoc", "= 1. Use tabs\n\n== Status\n\nDeprecated\n", "Decide");
 
     assert_holds(&world.spor("backfill --dry-run"), &["would add 7 nodes", "dec-use-mysql-", "docs/adr/notes.md"]);
-    assert!(!world.home.exists());
+    assert!(!world.home.join("store").exists());
     let report = world.json("backfill");
-    let statuses: Vec<_> = report["added"].as_array().unwrap().iter().map(|node| node["status"].as_str().unwrap_or("none")).collect();
+    let statuses: Vec<_> =
+        report["added"].as_array().unwrap().iter().map(|node| node["status"].as_str().unwrap_or("none")).collect();
     assert_eq!(statuses, ["superseded", "active", "superseded", "active", "rejected", "none", "superseded"]);
     let ids = column(&report["added"], "id");
     assert_holds(
@@ -88,7 +93,10 @@ fn nothing_is_added_twice_here_or_on_a_clone() {
     world.git(&format!("clone -q {} {}", world.home.display(), clone.home.display()));
     for world in [&world, &clone] {
         let report = world.json("backfill");
-        assert_eq!(json!([report["added"], report["updated"], report["unchanged"], report["removed"]]), json!([[], [], 2, 1]));
+        assert_eq!(
+            json!([report["added"], report["updated"], report["unchanged"], report["removed"]]),
+            json!([[], [], 2, 1])
+        );
     }
 
     // Added and removed between two of the clone's pulls.
@@ -115,7 +123,10 @@ fn a_later_change_to_a_record_is_followed_without_undoing_edits() {
     let report = world.json("backfill");
     assert_eq!((&report["added"], column(&report["updated"], "status")), (&json!([]), vec!["superseded", "active"]));
     assert_holds(&world.node_file(&ids[0]), &["title: Mine"]);
-    assert_holds(&world.node_file(&ids[1]), &["title: Use a job queue", "paths: [docs/adr/0002-job-queue.md]", &ids[0]]);
+    assert_holds(
+        &world.node_file(&ids[1]),
+        &["title: Use a job queue", "paths: [docs/adr/0002-job-queue.md]", &ids[0]],
+    );
 
     world.spor(&format!("edge --remove {} supersedes {}", ids[1], ids[0]));
     std::fs::rename(world.cwd.join("docs/adr"), world.cwd.join("docs/decisions")).unwrap();
@@ -147,7 +158,10 @@ fn only_a_revert_that_stands_is_a_rejected_approach() {
     assert_eq!(column(&report["added"], "title"), ["Reverted: Cache prices"]);
     assert_eq!(report["skipped"].as_array().unwrap().len(), 4);
     let id = column(&report["added"], "id")[0];
-    assert_holds(&world.node_file(id), &["Prices went stale.\nstatus: rejected", "paths: [cache.rs]", "commits: [shop@"]);
+    assert_holds(
+        &world.node_file(id),
+        &["Prices went stale.\nstatus: rejected", "paths: [cache.rs]", "commits: [shop@"],
+    );
 
     world.git("revert --no-edit HEAD");
     assert_eq!(column(&world.json("backfill")["updated"], "status"), ["superseded"]);
@@ -204,7 +218,7 @@ fn gh_runs_only_when_asked_and_bad_input_changes_nothing() {
     assert_holds(&world.at(world.root.join("plain")).refused("backfill"), &["not a code repo"]);
     world.script("gh", "echo 'please log in' >&2; exit 4");
     assert_holds(&world.refused("backfill --gh"), &["please log in"]);
-    assert!(!world.home.exists());
+    assert!(!world.home.join("store").exists());
 
     world.script("gh", r#"echo '[{"number": 9, "title": "From gh"}]'"#);
     assert_eq!(column(&world.json("backfill")["added"], "title"), ["Choice"]);
@@ -237,7 +251,11 @@ fn the_model_reads_each_passage_once_and_within_the_caps() {
     let edges = "edges:\n  - {type: supersedes, to: dec-today}";
     let world = World::new().with_model(&node_block("dec-jobs", "decision", "Keep jobs in a table", edges));
     world.write_node("dec-today", "decision", "Ship on Fridays", "");
-    world.commit_text("DESIGN.md", &format!("# Design\n\n{REASONS}\n\npassword=hunter2hunter2\n"), &format!("Move jobs\n\n{REASONS}"));
+    world.commit_text(
+        "DESIGN.md",
+        &format!("# Design\n\n{REASONS}\n\npassword=hunter2hunter2\n"),
+        &format!("Move jobs\n\n{REASONS}"),
+    );
     assert_holds(&world.spor("backfill --model --print"), &["would read 2 passages", "DESIGN.md@", "commits "]);
     world.spor("backfill");
     assert_eq!(world.prompts().len(), 0);

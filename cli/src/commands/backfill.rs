@@ -88,7 +88,8 @@ impl Backfill {
             None => None,
         };
 
-        let checkout = Checkout { code: &git, project: project.clone(), top: context.site.checkout(), infer_from: None };
+        let checkout =
+            Checkout { code: &git, project: project.clone(), top: context.site.checkout(), infer_from: None };
         let mut followed = Followed::default();
         let trailers = engine.survey_trailers(&checkout)?;
         if self.print {
@@ -176,7 +177,11 @@ impl Report {
         let by_reason = skipped.iter().chain(refused).into_group_map_by(|skipped| &skipped.reason);
         for (reason, skipped) in by_reason.into_iter().sorted_by_key(|(reason, _)| *reason) {
             let more = if skipped.len() > 3 { ", …" } else { "" };
-            say!("skipped {}, as {reason}: {}{more}", skipped.len(), skipped.iter().take(3).map(|it| &it.source).join(", "));
+            say!(
+                "skipped {}, as {reason}: {}{more}",
+                skipped.len(),
+                skipped.iter().take(3).map(|it| &it.source).join(", ")
+            );
         }
         let mut total = added.len();
         if let Some(model) = &self.model {
@@ -192,7 +197,9 @@ impl Report {
         let removed = if *removed > 0 { format!(", {removed} left removed") } else { String::new() };
         say!("{}: {add} {total}, {update} {}, {unchanged} already there{removed}", self.project, updated.len());
         if total + updated.len() + unchanged == 0 && self.model.is_none() {
-            say!("found no decision records or reverts to add; --gh adds issues, and --model reads documents and history");
+            say!(
+                "found no decision records or reverts to add; --gh adds issues, and --model reads documents and history"
+            );
         } else if total > 0 && !self.dry_run {
             let enable = if is_enabled { "" } else { ", once `spor enable` has turned the hooks on here" };
             say!("`spor brief` shows what a session will be told{enable}");
@@ -203,7 +210,11 @@ impl Report {
     fn list(&self, verb: &str, noun: &str, rows: impl ExactSizeIterator<Item = String>) -> Result<()> {
         let (count, shown) = (rows.len(), if self.dry_run { usize::MAX } else { ROWS_SHOWN });
         if count > 0 {
-            say!("{verb} {}:\n  {}", counted(count, noun), rows.take(shown).map(|row| one_line(&row, 300)).join("\n  "));
+            say!(
+                "{verb} {}:\n  {}",
+                counted(count, noun),
+                rows.take(shown).map(|row| one_line(&row, 300)).join("\n  ")
+            );
         }
         if count > shown {
             say!("  and {} more", count - shown);

@@ -1,8 +1,8 @@
 //! The verbs. Each one's flags, help and output sit together in its file.
 
 mod add;
-mod backfill;
 mod analytics;
+mod backfill;
 mod blame;
 mod brief;
 mod check;

@@ -66,7 +66,11 @@ impl Document {
                 Event::Start(Tag::List(_) | Tag::Paragraph | Tag::Heading { .. })
                 | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
                     let paragraph = Some(std::mem::take(&mut open)).filter(|done| !done.text.trim().is_empty());
-                    self.sections.last_mut().into_iter().zip(paragraph).for_each(|(into, done)| into.paragraphs.push(done));
+                    self.sections
+                        .last_mut()
+                        .into_iter()
+                        .zip(paragraph)
+                        .for_each(|(into, done)| into.paragraphs.push(done));
                 }
                 _ => {}
             }

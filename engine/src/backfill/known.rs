@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use spor_projections::Graph;
 use spor_projections::git::Repository;
 use spor_projections::graph::Scope;
@@ -41,25 +42,30 @@ pub(super) fn places(graph: &Graph<'_>, folder: &Folder, project: &str, findings
         let Some(id) = graph.id_of(number)? else { break };
         by_ending.insert(ending(&id).to_owned(), id);
     }
-    // A record that was retitled is the one with its number whose file has gone.
     let sources: HashSet<&str> = findings.iter().map(|finding| finding.source.as_str()).collect();
     let orphans = by_source.iter().filter(|(source, _)| !sources.contains(source.as_str()));
-    let mut orphans: HashMap<_, _> = orphans.filter_map(|(source, id)| Some((slot(source)?, id))).collect();
+    let orphans = orphans.map(|(source, id)| (Name::of(source), id)).into_group_map_by(|(name, _)| name.number());
 
     let mut taken: HashSet<&String> = sources.iter().filter_map(|source| by_source.get(*source)).collect();
     let mut places = Vec::new();
     for finding in findings {
-        let by_id = endings(&scope, finding).find_map(|ending| by_ending.get(&ending));
-        let mut retitled = || orphans.remove(&slot(&finding.source).filter(|_| finding.from == SourceKind::Adr)?);
-        let id = by_source.get(&finding.source).or_else(|| by_id.or_else(&mut retitled).filter(|id| taken.insert(id)));
+        let by_id = endings(&scope, finding).filter_map(|ending| by_ending.get(&ending));
+        let name = Name::of(&finding.source);
+        let namesakes = orphans.get(&name.number()).filter(|_| finding.from == SourceKind::Adr).into_iter().flatten();
+        let renamed = namesakes.filter(|(old, _)| name.may_have_been(old)).map(|(_, id)| *id).sorted();
+        let id = by_source.get(&finding.source).or_else(|| by_id.chain(renamed).find(|id| taken.insert(id)));
         places.push(match id {
             Some(id) if graph.contains(id)? => Place::Present(id.clone()),
             Some(_) => Place::Removed,
-            None => Place::New(new_id(graph, project, finding)),
+            None => {
+                let own = Some(tag(project, &finding.identity)).filter(|tag| !by_ending.contains_key(tag));
+                Place::New(new_id(graph, finding, &own.unwrap_or_else(|| tag(project, &finding.source))))
+            }
         });
     }
 
-    let is_to_add = |(place, finding): &(&mut Place, &Finding)| matches!(place, Place::New(_)) && finding.passed_over.is_none();
+    let is_to_add =
+        |(place, finding): &(&mut Place, &Finding)| matches!(place, Place::New(_)) && finding.passed_over.is_none();
     let to_add: Vec<_> = places.iter_mut().zip(findings).filter(is_to_add).collect();
     // A broken repository must not keep a backfill out of the graph.
     let deleted = if to_add.is_empty() { HashSet::new() } else { deleted_in_git(folder).unwrap_or_default() };
@@ -82,11 +88,6 @@ fn deleted_in_git(folder: &Folder) -> Result<HashSet<String>> {
     Ok(endings)
 }
 
-fn slot(path: &str) -> Option<(String, u32)> {
-    let name = Name::of(path);
-    Some((name.folder.to_owned(), name.number()?))
-}
-
 fn ending(id: &str) -> &str {
     id.rsplit('-').next().unwrap_or(id)
 }
@@ -100,11 +101,11 @@ fn tag(project: &str, identity: &str) -> String {
     fingerprint(&format!("{project} {identity}"))
 }
 
-fn new_id(graph: &Graph<'_>, project: &str, finding: &Finding) -> String {
+fn new_id(graph: &Graph<'_>, finding: &Finding, tag: &str) -> String {
     let prefix = graph.registry().node_type(finding.kind).and_then(|kind| kind.prefix.first().cloned());
     // The id stays when the proposal is accepted.
     let title = finding.title.strip_prefix("Proposed: ").unwrap_or(&finding.title);
     let words = kebab(title, ID_WORDS_BYTES);
     let dash = if words.is_empty() { "" } else { "-" };
-    format!("{}{words}{dash}{}", prefix.unwrap_or_default(), tag(project, &finding.identity))
+    format!("{}{words}{dash}{tag}", prefix.unwrap_or_default())
 }

@@ -53,7 +53,8 @@ impl Engine {
         passages.retain(|passage| !read.contains(&passage.source));
 
         let is_unread = |message: &&Message| !read.contains(short(message)) && !message.is_merge && !is_revert(message);
-        let has_reasons = |message: &&Message| message.body.len() >= LEAST_BYTES && !message.subject.starts_with("Bump ");
+        let has_reasons =
+            |message: &&Message| message.body.len() >= LEAST_BYTES && !message.subject.starts_with("Bump ");
         let mut messages = repo.messages.iter().rev().filter(has_reasons).filter(is_unread).collect_vec();
         if !repo.part.is_empty() {
             let commits = repo.code.commits(&messages.iter().map(|message| message.sha.as_str()).collect_vec())?;

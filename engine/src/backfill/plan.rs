@@ -39,7 +39,12 @@ struct Plan<'a> {
     places: Vec<Place>,
 }
 
-pub(super) fn take_in(engine: &Engine, batch: &mut Batch<'_>, project: &str, findings: &[Finding]) -> Result<Backfilled> {
+pub(super) fn take_in(
+    engine: &Engine,
+    batch: &mut Batch<'_>,
+    project: &str,
+    findings: &[Finding],
+) -> Result<Backfilled> {
     let graph = batch.graph()?;
     let places = places(&graph, &engine.home.folder, project, findings)?;
     let plan = Plan { graph, project, today: batch.today(), findings, places };
@@ -238,7 +243,8 @@ impl Plan<'_> {
 /// The finding's title, summary and body, at the lengths that a node keeps.
 fn worded(finding: &Finding) -> Node {
     let (kept, rest) = finding.body.split_at(finding.body.floor_char_boundary(BODY_BYTES));
-    let body = if rest.is_empty() { kept.to_owned() } else { format!("{kept}…\n\nThe rest is in {}.", finding.source) };
+    let body =
+        if rest.is_empty() { kept.to_owned() } else { format!("{kept}…\n\nThe rest is in {}.", finding.source) };
     let mut words = Node { body: body.trim().to_owned(), ..Node::default() };
     words.set("title", one_line(&finding.title, TITLE_CHARS));
     words.set("summary", one_line(&finding.summary, SUMMARY_CHARS));

@@ -40,8 +40,18 @@ impl<'a> Name<'a> {
         first.parse().ok().filter(|_| !is_date)
     }
 
+    /// Whether this is `old` moved or retitled. A number alone is not enough: two branches often take the same one.
+    pub fn may_have_been(&self, old: &Self) -> bool {
+        let telling =
+            |stem: &str| words(stem).filter(|word| word.len() > 3 && word.parse::<u64>().is_err()).collect_vec();
+        let shares_a_word = || telling(&self.stem).iter().any(|word| telling(&old.stem).contains(word));
+        let has_its_place = self.folder == old.folder && self.number().is_some() && self.number() == old.number();
+        self.stem == old.stem || (has_its_place && shares_a_word())
+    }
+
     fn is_scaffolding(&self) -> bool {
-        let is_filler = |word: String| TEMPLATE_WORDS.contains(&word.as_str()) || word.chars().all(|c| "0xn".contains(c));
+        let is_filler =
+            |word: String| TEMPLATE_WORDS.contains(&word.as_str()) || word.chars().all(|c| "0xn".contains(c));
         INDEXES.contains(&self.stem.trim_start_matches('_'))
             || self.folder.ends_with("templates")
             || (self.stem.contains("template") && words(&self.stem).all(is_filler))
@@ -50,7 +60,9 @@ impl<'a> Name<'a> {
 
 /// A document's file name without its extension. `None` for any other kind of file.
 pub(super) fn text_stem(file: &str) -> Option<&str> {
-    file.rsplit_once('.').filter(|(_, end)| EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(end))).map(|(stem, _)| stem)
+    file.rsplit_once('.')
+        .filter(|(_, end)| EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(end)))
+        .map(|(stem, _)| stem)
 }
 
 /// The documents in the usual folders and in those that an `.adr-dir` names.

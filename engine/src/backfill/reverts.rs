@@ -76,7 +76,9 @@ fn reverts(messages: &[Message]) -> Vec<Revert<'_>> {
         let original = named.and_then(position_of).filter(|position| *position < turns.len());
         let turn = match original {
             // A merge's subject names a branch, not the change.
-            Some(position) if !messages[position].is_merge => Turn { undoes: !turns[position].undoes, ..turns[position] },
+            Some(position) if !messages[position].is_merge => {
+                Turn { undoes: !turns[position].undoes, ..turns[position] }
+            }
             _ if named.is_some() && by_subject.change == without_request(&message.subject) => {
                 Turn { undoes: true, ..by_subject }
             }

@@ -5,8 +5,8 @@ use spor_projections::event::{CaptureQueued, Origin, Via};
 use spor_projections::node::{Edge, Edit, Node, Value};
 
 use super::admit::{Admitted, PENDING, Provenance};
-use super::session::summary;
 use super::drafter::authorship;
+use super::session::summary;
 use super::{Step, Worker, prompt};
 use crate::model::Purpose;
 use crate::write::{Batch, NewNode};
@@ -80,10 +80,12 @@ impl Worker<'_> {
         let fields = [authorship(engine, "capture"), carried(&pending)].concat();
         let from = Provenance { project: &capture.origin.project, fields, files: &[], hold: false };
         let (drafts, cause) = match self.models.access(Purpose::Capture, &capture.origin) {
-            Ok(access) => match self.drafter(&access, Purpose::Capture).drafts(prompt::CAPTURE, &pending.body, &from)? {
-                Ok(answer) => answer,
-                Err(halt) => return Ok(Err(halt)),
-            },
+            Ok(access) => {
+                match self.drafter(&access, Purpose::Capture).drafts(prompt::CAPTURE, &pending.body, &from)? {
+                    Ok(answer) => answer,
+                    Err(halt) => return Ok(Err(halt)),
+                }
+            }
             Err(_) => (Vec::new(), self.job.id),
         };
         let nodes: Vec<_> = drafts.into_iter().filter(|draft| matches!(draft, super::reply::Block::Node(_))).collect();

@@ -28,12 +28,7 @@ impl Drafter<'_> {
     }
 
     /// Asks for drafts, and once more for any that would be refused. Gives them with the first call's event.
-    pub fn drafts(
-        &self,
-        template: &str,
-        text: &str,
-        from: &Provenance<'_>,
-    ) -> Step<(Vec<Block>, EventId)> {
+    pub fn drafts(&self, template: &str, text: &str, from: &Provenance<'_>) -> Step<(Vec<Block>, EventId)> {
         let engine = self.engine;
         let ask = |template: &str, text: &str| {
             let material = Material { project: from.project, now: engine.clock.now(), text, files: from.files };

@@ -11,8 +11,8 @@ use super::admit::{Admitted, Provenance};
 use super::condense::{Condenser, Part};
 use super::drafter::authorship;
 use super::{Halt, Step, Worker, prompt};
+use crate::Check;
 use crate::model::{Access, Failure, Purpose};
-use crate::{Check, Result};
 
 /// Less than this is a greeting. It stays unread, and counts toward the session's next end.
 const LEAST_BYTES: usize = 80;

@@ -51,7 +51,16 @@ pub struct Batch<'e> {
 
 impl<'e> Batch<'e> {
     pub(crate) fn new(engine: &'e Engine, before: &'e Tables, via: Via) -> Self {
-        Self { engine, before, after: before.clone(), facts: Vec::new(), via, bulk: false, cause: None, now: engine.clock.now() }
+        Self {
+            engine,
+            before,
+            after: before.clone(),
+            facts: Vec::new(),
+            via,
+            bulk: false,
+            cause: None,
+            now: engine.clock.now(),
+        }
     }
 
     /// The graph with the batch's changes so far.

@@ -112,7 +112,7 @@ pub(crate) fn is_node_file(name: &str) -> bool {
     !name.starts_with('.') && stem(name).is_some()
 }
 
-pub(crate) fn stem(name: &str) -> Option<&str> {
+pub fn stem(name: &str) -> Option<&str> {
     name.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("md")).map(|(stem, _)| stem)
 }
 

@@ -73,7 +73,7 @@ impl Workspace {
     /// The project's folder, from the top of the work tree, if it is only a part of a monorepo.
     pub fn part(&self) -> Option<String> {
         let (site, checkout) = (self.site(), self.checkout.as_ref()?);
-        let folder = site.folder.strip_prefix(&checkout.top).or_else(|_| site.folder.strip_prefix(&checkout.main));
+        let folder = site.folder.strip_prefix(&checkout.main);
         Some(folder.ok()?.to_str()?.to_owned()).filter(|folder| site.checkout.is_none() && !folder.is_empty())
     }
 
