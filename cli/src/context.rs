@@ -101,12 +101,14 @@ impl Context {
     }
 
     /// Hands what the command left undone to a drain in the background.
-    pub fn finish(&self) {
-        if self.engine.take_left_work()
-            && let Err(error) = self.launcher.start_drain(&self.site.workspace.cwd)
-        {
-            output::note(&format!("warning: could not start a drain ({error}); run `spor drain` to commit"));
+    pub fn finish(&self) -> Option<std::process::Child> {
+        if !self.engine.take_left_work() {
+            return None;
         }
+        self.launcher.start_drain(&self.site.workspace.cwd).unwrap_or_else(|error| {
+            output::note(&format!("warning: could not start a drain ({error}); run `spor drain` to commit"));
+            None
+        })
     }
 }
 

@@ -13,6 +13,7 @@ pub mod distill;
 mod drain;
 mod engine;
 mod error;
+pub mod explore;
 pub mod history;
 mod home;
 pub mod leases;
@@ -24,6 +25,7 @@ pub mod ports;
 mod presence;
 pub mod queue;
 pub mod redact;
+pub mod reports;
 mod take_in;
 #[cfg(test)]
 mod testing;

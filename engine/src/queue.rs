@@ -111,8 +111,8 @@ impl Engine {
     }
 
     /// Chooses the best free item and claims it, in one step.
-    pub fn claim_next(&self, filter: &Filter) -> Result<Outcome> {
-        let choose = || self.read(Check::AllFiles, |graph| Ok(self.queue(graph, filter)?.first_free()?.id.clone()));
+    pub fn claim_next(&self, check: Check<'_>, filter: &Filter) -> Result<Outcome> {
+        let choose = || self.read(check, |graph| Ok(self.queue(graph, filter)?.first_free()?.id.clone()));
         // A refusal must not leave a new, empty home behind.
         if !self.home.exists() {
             choose()?;

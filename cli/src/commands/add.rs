@@ -67,14 +67,18 @@ fn capture(
     context: &Context,
     about: &[&str],
     make: impl Fn(&mut Batch<'_>) -> spor_engine::Result<String>,
-) -> Result<(String, String)> {
-    Ok(context.engine.write(Check::Nodes(about), Via::Capture, |batch| {
+) -> spor_engine::Result<(String, String)> {
+    context.engine.write(Check::Nodes(about), Via::Capture, |batch| {
         let id = make(batch)?;
         Ok((id.clone(), batch.require(&id)?.kind().to_owned()))
-    })?)
+    })
 }
 
-fn add_here(context: &Context, new: &NewNode, left_to_a_model: bool) -> Result<(String, String)> {
+pub fn has_a_model(context: &Context) -> bool {
+    models::backend(&context.site.workspace, &context.env, Purpose::Capture, None).is_ok()
+}
+
+pub fn add_here(context: &Context, new: &NewNode, left_to_a_model: bool) -> spor_engine::Result<(String, String)> {
     let about: Vec<&str> = new.edges.iter().map(|edge| edge.to.as_str()).chain(new.id.as_deref()).collect();
     capture(context, &about, |batch| {
         let project = context.stamp(&batch.graph()?, new.project.as_deref());
@@ -116,7 +120,7 @@ impl Add {
         let left_to_a_model = self.kind.is_none()
             && new.id.is_none()
             && self.status.is_none()
-            && models::backend(&context.site.workspace, &context.env, Purpose::Capture, None).is_ok();
+            && has_a_model(context);
         new.fields.extend(self.status.map(|status| ("status".to_owned(), status.trim().to_lowercase().into())));
         if let Some(date) = self.needed_by {
             new.fields.push(("needed_by".to_owned(), parse_date(&date)?.to_string().into()));
@@ -141,9 +145,7 @@ pub struct Ask {
 
 impl Ask {
     pub fn run(self, context: &Context) -> Result<()> {
-        let mut new = self.words.node(context, "question")?;
-        new.fields.push(("status".to_owned(), "open".into()));
-        new.edges.extend(self.mention.into_iter().map(|id| Edge::new("mentions", id)));
+        let new = self.words.node(context, "question")?.asking(&self.mention);
         let (id, kind) = add_here(context, &new, false)?;
         let folder = context.engine.home.folder.path().display();
         self.words.format.report(&json!({"id": id, "type": kind}), &format!("question filed: {id} (open) in {folder}"))
@@ -211,12 +213,8 @@ pub struct Correct {
 impl Correct {
     pub fn run(self, context: &Context) -> Result<()> {
         let Self { target, text, guidance, pin, exclude, title, format } = self;
-        let target = match target.strip_prefix("project:") {
-            Some(slug) if !slug.trim().is_empty() => format!("project:{}", project_token(slug.trim())),
-            _ => target,
-        };
         let correction =
-            Correction { target, guidance: guidance.unwrap_or_else(|| text.join(" ")), title, pin, exclude };
+            Correction { target, guidance: guidance.unwrap_or_else(|| text.join(" ")), title, pin, exclude }.with_slug(project_token);
         let target = correction.target.as_str();
         let id = context.engine.write(Check::Nodes(&[target]), Via::Correction, |batch| batch.correct(&correction))?;
         let folder = context.engine.home.folder.path().display();

@@ -65,7 +65,7 @@ impl Claim {
         }
         let here =
             context.engine.read(Check::Nodes(&[]), |graph| Ok(context.queue_filter(graph, self.project.as_deref())))?;
-        self.caller.report(&context.engine.claim_next(&Filter { holder: self.caller.holder(context), ..here })?)
+        self.caller.report(&context.engine.claim_next(Check::AllFiles, &Filter { holder: self.caller.holder(context), ..here })?)
     }
 }
 

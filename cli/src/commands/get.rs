@@ -1,11 +1,10 @@
 //! `get` and `query`.
 
 use anyhow::Result;
-use serde_json::{Value, json};
 use spor_engine::Check;
 use spor_engine::lookup::{self, NodeFilter};
 use spor_engine::text::{counted, one_line};
-use spor_projections::node::{Edge, Node, blob_id};
+use spor_projections::node::Node;
 
 use super::Format;
 use crate::arguments::key_and_value;
@@ -22,36 +21,16 @@ pub struct Get {
 impl Get {
     pub fn run(self, context: &Context) -> Result<()> {
         let id = self.id.as_str();
-        let (head, text, links, extra) = context.engine.read(Check::Nodes(&[id]), |graph| {
-            let head = lookup::require(graph, id)?;
-            let extra = if self.format.json { context.engine.extra_fields(graph, &head)? } else { Default::default() };
-            Ok((head, graph.text(id)?.unwrap_or_default(), graph.links(id)?, extra))
-        })?;
-        if !self.format.json {
-            output::file(&text)?;
-            if let Some(by) = &head.standing.superseded_by {
-                output::note(&format!("note: superseded by {by}"));
-            }
-            return Ok(());
+        let (engine, check) = (&context.engine, Check::Nodes(&[id]));
+        if self.format.json {
+            return Ok(output::json(&engine.read(check, |graph| engine.node_json(graph, id))?)?);
         }
-        let inbound =
-            links.iter().filter(|link| !link.outbound).map(|link| json!({"from": link.other, "type": link.kind}));
-        let json = [
-            ("id", json!(id)),
-            ("frontmatter", head.to_json().into()),
-            ("body", Node::parse(&text)?.body.into()),
-            (
-                "edges",
-                json!({"outbound": head.edges.iter().map(Edge::to_json).collect::<Value>(), "inbound": inbound.collect::<Value>()}),
-            ),
-            ("revision", hex::encode(blob_id(&text)).into()),
-        ];
-        let mut json: serde_json::Map<String, Value> =
-            json.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        for (key, value) in extra {
-            json.entry(key).or_insert(value);
+        let (head, text) = engine.read(check, |graph| Ok((lookup::require(graph, id)?, graph.text(id)?)))?;
+        output::file(&text.unwrap_or_default())?;
+        if let Some(by) = &head.standing.superseded_by {
+            output::note(&format!("note: superseded by {by}"));
         }
-        Ok(output::json(&json)?)
+        Ok(())
     }
 }
 

@@ -1,14 +1,10 @@
 //! `history` and `changes`.
 
-use anyhow::{Result, bail};
-use serde_json::{Value, json};
-use spor_engine::history::{self, Revision, Since};
-use spor_engine::ports::iso;
+use anyhow::Result;
+use spor_engine::Check;
+use spor_engine::history::Revision;
+use spor_engine::reports::ChangeFilter;
 use spor_engine::text::{counted, one_line};
-use spor_engine::{Check, lookup};
-use spor_projections::git::name_and_email;
-use spor_projections::graph::Change;
-use spor_projections::node::Node;
 
 use super::Format;
 use crate::arguments::limit;
@@ -32,51 +28,23 @@ pub struct History {
 
 impl History {
     pub fn run(self, context: &Context) -> Result<()> {
-        let id = self.id.as_str();
-        let found = context.engine.read_log(Check::Nodes(&[id]), |graph, log| history::revisions(graph, log, id))?;
-        let Some(revisions) = found else {
-            return Ok(context.engine.read(Check::Nodes(&[]), |graph| lookup::require(graph, id).map(drop))?);
-        };
-        if let Some(digits) = &self.revision {
-            return self.show_one(&revisions, &digits.to_lowercase());
-        }
-        let shown = revisions.iter().rev().take(limit(self.limit));
-        if self.format.json {
-            let head = revisions.last().map(|last| last.event.id.to_string());
-            let history: Vec<Value> = shown.map(entry).collect();
-            return Ok(output::json(&json!({"id": id, "head": head, "count": history.len(), "history": history}))?);
-        }
-        say!("{id} — {}", counted(revisions.len(), "revision"));
-        shown.into_iter().try_for_each(print_entry)
-    }
-
-    fn show_one(&self, revisions: &[Revision], digits: &str) -> Result<()> {
-        let named = |revision: &Revision| {
-            revision.commit.iter().chain([&revision.event.id.to_string()]).any(|name| name.starts_with(digits))
-        };
-        let Some(place) = revisions.iter().rposition(named).filter(|_| digits.len() >= 4) else {
-            bail!("{} has no revision '{digits}'; `spor history {0}` lists them", self.id);
-        };
-        let revision = &revisions[place];
-        let before = revisions[..place].last().and_then(|before| before.text.as_deref()).unwrap_or_default();
-        let patch = diffy::create_patch(before, revision.text.as_deref().unwrap_or_default()).to_string();
-        if self.format.json {
-            let mut json = entry(revision);
-            for (key, value) in [
-                ("id", json!(self.id)),
-                ("change", json!(letter(revision.change))),
-                ("patch", json!(patch)),
-                ("content", json!(revision.text)),
-            ] {
-                json[key] = value;
+        let history = context.engine.history(&self.id)?;
+        match &self.revision {
+            None if self.format.json => Ok(output::json(&history.to_json(limit(self.limit)))?),
+            None => {
+                say!("{} — {}", self.id, counted(history.revisions.len(), "revision"));
+                history.revisions.iter().rev().take(limit(self.limit)).try_for_each(print_entry)
             }
-            return Ok(output::json(&json)?);
+            Some(digits) if self.format.json => Ok(output::json(&history.revision_json(digits)?)?),
+            Some(digits) => {
+                let (revision, patch) = history.find(digits)?;
+                if self.content {
+                    return Ok(output::file(revision.text.as_deref().unwrap_or_default())?);
+                }
+                print_entry(revision)?;
+                Ok(output::text(&patch)?)
+            }
         }
-        if self.content {
-            return Ok(output::file(revision.text.as_deref().unwrap_or_default())?);
-        }
-        print_entry(revision)?;
-        Ok(output::text(&patch)?)
     }
 }
 
@@ -91,25 +59,6 @@ fn print_entry(revision: &Revision) -> Result<()> {
     );
     say!("    {}", revision.message);
     Ok(())
-}
-
-fn entry(revision: &Revision) -> Value {
-    let (event, actor) = (&revision.event, &revision.event.envelope.actor);
-    let (name, email) = name_and_email(actor);
-    json!({
-        "sha": event.id.to_string(), "short": event.id.short(), "actor": actor, "actor_name": name, "actor_email": email,
-        "date": iso(event.envelope.time), "message": revision.message, "internal": revision.via == spor_projections::event::Via::Upkeep,
-        "person": null, "person_name": null, "commit": revision.commit, "via": revision.via.name(),
-        "cause": event.envelope.cause.map(|cause| cause.to_string()),
-    })
-}
-
-fn letter(change: Change) -> &'static str {
-    match change {
-        Change::Added => "A",
-        Change::Modified => "M",
-        Change::Removed => "D",
-    }
 }
 
 #[derive(clap::Args)]
@@ -128,33 +77,13 @@ pub struct Changes {
 
 impl Changes {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (engine, project) = (&context.engine, self.project.as_deref().map(project_token));
-        let found = engine.read_log(Check::AllFiles, |graph, log| {
-            let since = self.since.as_deref().map(|text| Since::parse(engine, graph, log, text)).transpose()?;
-            Ok((log.head()?, history::changes(graph, log, since, project.as_deref(), limit(self.limit))?))
-        })?;
-        let (head, changes) = found.unwrap_or_default();
-        let nodes = changes
-            .iter()
-            .map(|change| change.text.as_deref().and_then(|text| Node::parse(text).ok()).unwrap_or_default());
-        let changes: Vec<(&Revision, Node)> = changes.iter().zip(nodes).collect();
+        let (project, limit) = (self.project.as_deref().map(project_token), limit(self.limit));
+        let found = context.engine.changes(Check::AllFiles, ChangeFilter { since: self.since, project, limit })?;
         if self.format.json {
-            let rows = changes.iter().map(|(change, node)| {
-                json!({
-                    "id": change.id, "change": letter(change.change), "commit": change.commit, "event": change.event.id.to_string(),
-                    "date": iso(change.event.envelope.time), "committed_by": change.event.envelope.actor, "type": node.kind(),
-                    "title": node.title(), "authored_via": node.text("authored_via"), "author": node.text("author"),
-                    "authored_by_agent": node.text("authored_by_agent"), "session": node.text("session"),
-                })
-            });
-            return Ok(output::json(&json!({
-                "changes": rows.collect::<Value>(), "count": changes.len(), "head": head.map(|head| head.id.to_string()),
-                "since": self.since, "project": project, "node_ids": changes.iter().map(|(change, _)| &change.id).collect::<Vec<_>>(),
-                "generated_at": iso(engine.clock.now()),
-            }))?);
+            return Ok(output::json(&found.to_json())?);
         }
-        say!("recent changes ({})", counted(changes.len(), "node"));
-        for (change, node) in changes {
+        say!("recent changes ({})", counted(found.changes.len(), "node"));
+        for (change, node) in found.changes {
             let did = format!("{:?}", change.change).to_lowercase();
             say!("  {}  {did:8}  {}", output::when(change.event.envelope.time), change.id);
             say!(

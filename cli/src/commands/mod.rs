@@ -13,6 +13,7 @@ mod export;
 mod get;
 mod history;
 mod log;
+mod mcp;
 mod next;
 mod put_node;
 mod review;
@@ -91,6 +92,8 @@ pub enum Command {
     /// Hand a task to an agent in the background
     #[command(alias = "bg")]
     Dispatch(Box<dispatch::Dispatch>),
+    /// Serve the tools for agents over MCP, on stdin and stdout
+    Mcp,
     #[command(hide = true)]
     Supervise(dispatch::Supervise),
 
@@ -144,6 +147,7 @@ impl Command {
                 | Self::Validate(_)
                 | Self::Enable(_)
                 | Self::Disable
+                | Self::Mcp
                 | Self::Demo(_)
                 | Self::Completions { .. }
                 | Self::Version
@@ -183,6 +187,7 @@ impl Command {
             Self::Extend(command) => command.run(context),
             Self::Release(command) => command.run(context),
             Self::Dispatch(command) => command.run(context),
+            Self::Mcp => mcp::serve(context),
             Self::Supervise(command) => command.run(context),
             Self::Get(command) => command.run(context),
             Self::Query(command) => command.run(context),

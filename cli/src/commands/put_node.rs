@@ -58,7 +58,6 @@ impl PutNode {
         if !self.format.json {
             put.warnings.iter().for_each(|warning| output::note(&format!("warning: {warning}")));
         }
-        let json = serde_json::json!({"ok": true, "status": put.status, "id": put.id, "revision": put.revision, "warnings": put.warnings});
-        self.format.report(&json, &format!("{} {} (revision {})", put.status, put.id, put.revision))
+        self.format.report(&put.to_json(), &format!("{} {} (revision {})", put.status, put.id, put.revision))
     }
 }

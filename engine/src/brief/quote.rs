@@ -1,5 +1,6 @@
 //! Node text as an agent sees it: redacted, inside quotes that it cannot close, and attributed.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use itertools::Itertools;
@@ -33,6 +34,23 @@ pub fn block(text: &str) -> String {
     let lines =
         text.split(['\n', '\u{2028}', '\u{2029}']).map(|line| line.replace('\t', "    ").replace(is_unprintable, ""));
     lines.map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()
+}
+
+/// Any number of lines, for a string in JSON, which does the quoting.
+pub fn text(text: &str) -> String {
+    defuse(&redact(&without_hidden_characters(text)))
+}
+
+/// Undoes [`text`] in the lines of `edited` that the agent left as they were in `original`.
+pub fn restore(edited: &str, original: &str) -> String {
+    let as_shown = |line| Some((defuse(&without_hidden_characters(line)), line)).filter(|(shown, _)| shown != line);
+    let mut originals: HashMap<String, &str> = original.split('\n').filter_map(as_shown).collect();
+    original.split('\n').for_each(|line| { originals.remove(line); });
+    edited.split('\n').map(|line| originals.get(line).copied().unwrap_or(line)).join("\n")
+}
+
+fn without_hidden_characters(text: &str) -> String {
+    text.replace(|c| is_unprintable(c) && !matches!(c, '\n' | '\r' | '\t'), "")
 }
 
 /// An id or a field that stands outside quotes, and so may hold nothing but a name.

@@ -176,7 +176,24 @@ impl Batch<'_> {
     }
 }
 
+impl Correction {
+    /// With the project of a `project:` target named by `slug_of`.
+    pub fn with_slug(self, slug_of: impl Fn(&str) -> String) -> Self {
+        match self.target.strip_prefix("project:").map(str::trim) {
+            Some(typed) if !typed.is_empty() => Self { target: format!("project:{}", slug_of(typed)), ..self },
+            _ => self,
+        }
+    }
+}
+
 impl NewNode {
+    /// As an open question about these nodes.
+    pub fn asking(mut self, about: &[String]) -> Self {
+        self.fields.push(("status".to_owned(), "open".into()));
+        self.edges.extend(about.iter().map(|id| Edge::new("mentions", id)));
+        self
+    }
+
     fn following(&self, earlier: &spor_projections::node::Header, kind: &str, edge: &str) -> Self {
         let mut new = self.clone();
         if new.kind.is_empty() {

@@ -56,9 +56,14 @@ impl Batch<'_> {
             (Some(_), IfExists::Update, Some(revision)) => self.expect_revision(&id, revision).map(|()| "updated")?,
         };
         let id = if status == "skipped" { id } else { self.put_text(text)? };
+        self.outcome(&id, status)
+    }
+
+    /// The reply to a write of the node `id`.
+    pub fn outcome(&self, id: &str, status: &'static str) -> Result<Put> {
         let graph = self.graph()?;
-        let warnings = lint::warnings(&graph, &graph.node(&id)?.unwrap_or_default())?;
-        Ok(Put { status, revision: self.revision(&id)?.unwrap_or_default(), id, warnings })
+        let warnings = lint::warnings(&graph, &graph.node(id)?.unwrap_or_default())?;
+        Ok(Put { status, revision: self.revision(id)?.unwrap_or_default(), id: id.to_owned(), warnings })
     }
 
     pub fn revision(&self, id: &str) -> Result<Option<String>> {

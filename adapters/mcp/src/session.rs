@@ -1,0 +1,90 @@
+//! What lasts from one call to the next, and what happens around each.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use spor_engine::leases::Holder;
+use spor_engine::{Check, Engine, Result};
+use spor_projections::Graph;
+
+use crate::tools::{Effect, Entry};
+use crate::watch::Watch;
+use crate::{Enter, Place, as_data};
+
+pub struct Session {
+    enter: Enter,
+    watch: Option<Watch>,
+    presence: Option<Presence>,
+}
+
+/// Held open while the server lives, so that its claims lapse when it dies.
+struct Presence {
+    mark: PathBuf,
+    _file: File,
+}
+
+/// What a tool works with.
+pub struct Call<'a> {
+    pub place: &'a dyn Place,
+    pub engine: &'a Engine,
+    presence: &'a mut Option<Presence>,
+}
+
+impl Session {
+    pub fn new(enter: Enter) -> Self {
+        Self { enter, watch: None, presence: None }
+    }
+
+    pub fn call(&mut self, tool: &Entry, arguments: Value) -> Result<Value> {
+        let place = (self.enter)()?;
+        let engine = place.engine();
+        let answer = self.take_in_edits(engine).and_then(|()| {
+            (tool.call)(arguments, &mut Call { place: &*place, engine, presence: &mut self.presence })
+        });
+        place.finish();
+        answer.map(|answer| as_data::present(answer, tool.effect == Effect::Reads))
+    }
+
+    /// Files that come and go show in the folder's own time, which every read checks. An edit in place does not.
+    fn take_in_edits(&mut self, engine: &Engine) -> Result<()> {
+        let folder = engine.home.folder.path();
+        if self.watch.as_ref().is_some_and(|watch| watch.was_quiet(folder)) {
+            return Ok(());
+        }
+        // Watched before the files are looked at, so that no edit falls between the two.
+        self.watch = None;
+        let watch = Watch::start(folder);
+        engine.read(Check::AllFiles, |_| Ok(()))?;
+        // No file is looked at during a git operation, so the next call has to look again.
+        self.watch = watch.filter(|_| engine.home.git_operation().is_none());
+        Ok(())
+    }
+}
+
+impl Call<'_> {
+    /// Only the files of `about` are looked at: the watch has vouched for the rest.
+    pub fn read<T>(&self, about: &[&str], query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
+        self.engine.read(Check::Nodes(about), query)
+    }
+
+    /// The session that the agent names, else the one that the server was started for, else the server's own.
+    pub fn holder(&self, named: Option<&str>, here: &Holder) -> Holder {
+        let session = Holder::of(named).session.or_else(|| here.session.clone());
+        Holder { session: session.or_else(|| Some(own_name())), presence: None }
+    }
+
+    /// Ties a holder's claims to the life of this process.
+    pub fn tied(&mut self, holder: Holder) -> Result<Holder> {
+        let home = &self.engine.home;
+        let is_announced = self.presence.as_ref().is_some_and(|presence| home.store.dir().join(&presence.mark).exists());
+        if !is_announced && home.exists() {
+            *self.presence = self.engine.announce(&own_name()).map(|(mark, _file)| Some(Presence { mark, _file }))?;
+        }
+        Ok(Holder { presence: self.presence.as_ref().map(|presence| presence.mark.clone()), ..holder })
+    }
+}
+
+fn own_name() -> String {
+    format!("mcp-{}", std::process::id())
+}
