@@ -1,7 +1,5 @@
 //! `dispatch`, with shell scripts standing in for the hosts.
 
-use std::time::Duration;
-
 use crate::claims::race;
 use crate::harness::{SPOR, World, assert_holds, assert_lacks, column};
 
@@ -34,13 +32,8 @@ fn noted(world: &World, name: &str) -> String {
 }
 
 #[track_caller]
-fn eventually(holds: impl Fn() -> bool) {
-    assert!((0..1200).any(|_| holds() || (std::thread::sleep(Duration::from_millis(50)), false).1));
-}
-
-#[track_caller]
 fn await_state(world: &World, state: &str) {
-    eventually(|| world.json("dispatch --list")["runs"][0]["state"] == state);
+    world.eventually(state, || world.json("dispatch --list")["runs"][0]["state"] == state);
 }
 
 #[test]
@@ -109,7 +102,7 @@ fn a_killed_run_s_claim_lapses() {
     let world = shop();
     busy(&world);
     world.spor("dispatch task-round");
-    eventually(|| noted(&world, "codex.pids").ends_with('\n'));
+    world.eventually("the agent starts", || noted(&world, "codex.pids").ends_with('\n'));
     for pid in noted(&world, "codex.pids").split_whitespace() {
         let pid = rustix::process::Pid::from_raw(pid.parse().unwrap()).unwrap();
         rustix::process::kill_process(pid, rustix::process::Signal::KILL).unwrap();

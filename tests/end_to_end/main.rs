@@ -10,6 +10,7 @@ mod durability;
 mod harness;
 mod identity;
 mod markdown;
+mod mcp;
 mod model;
 mod real_data;
 mod secrets;
