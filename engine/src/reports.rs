@@ -1,11 +1,13 @@
-//! The JSON that every door gives for a node, its history and the latest changes.
+//! The JSON that every door gives for a node, its history, the latest changes and a goal's progress.
 
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 use spor_projections::Graph;
 use spor_projections::event::Via;
 use spor_projections::git::name_and_email;
 use spor_projections::graph::Change;
 use spor_projections::node::{Edge, Node, blob_id};
+use spor_projections::program::{self, Program};
 
 use crate::history::{self, Revision, Since};
 use crate::ports::iso;
@@ -37,10 +39,40 @@ pub struct Changes {
     now: i64,
 }
 
+#[derive(Serialize)]
+pub struct ProgramReport {
+    found: bool,
+    root_id: String,
+    pub root: Goal,
+    #[serde(flatten)]
+    pub program: Program,
+    generated_at: String,
+}
+
+#[derive(Serialize)]
+pub struct Goal {
+    pub id: String,
+    pub title: String,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
 impl Engine {
+    pub fn program(&self, graph: &Graph<'_>, id: &str, max_depth: usize, max_nodes: usize) -> Result<ProgramReport> {
+        let root = lookup::require(graph, id)?;
+        Ok(ProgramReport {
+            found: true,
+            root_id: id.to_owned(),
+            root: Goal { id: id.to_owned(), title: root.title().to_owned(), kind: root.kind().to_owned() },
+            program: program::program(graph, id, max_depth, max_nodes)?,
+            generated_at: iso(self.clock.now()),
+        })
+    }
+
     pub fn node_json(&self, graph: &Graph<'_>, id: &str) -> Result<Map<String, Value>> {
         let (head, text, links) = (lookup::require(graph, id)?, graph.text(id)?.unwrap_or_default(), graph.links(id)?);
-        let inbound = links.iter().filter(|link| !link.outbound).map(|link| json!({"from": link.other, "type": link.kind}));
+        let inbound =
+            links.iter().filter(|link| !link.outbound).map(|link| json!({"from": link.other, "type": link.kind}));
         let outbound = head.edges.iter().map(Edge::to_json);
         let fields = [
             ("id", json!(id)),
@@ -86,7 +118,8 @@ impl History {
         let named = |revision: &Revision| {
             revision.commit.iter().chain([&revision.event.id.to_string()]).any(|name| name.starts_with(&digits))
         };
-        let Some(place) = self.revisions.iter().rposition(named).filter(|_| digits.len() >= SHORTEST_REVISION_NAME) else {
+        let Some(place) = self.revisions.iter().rposition(named).filter(|_| digits.len() >= SHORTEST_REVISION_NAME)
+        else {
             refuse!("{} has no revision '{digits}'; `spor history {0}` lists them", self.id);
         };
         let revision = &self.revisions[place];

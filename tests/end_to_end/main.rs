@@ -3,6 +3,7 @@
 mod briefing;
 mod capturing;
 mod claims;
+mod conformance;
 mod cost;
 mod dispatch;
 mod distilling;
@@ -11,6 +12,7 @@ mod harness;
 mod identity;
 mod markdown;
 mod mcp;
+mod meaning;
 mod model;
 mod real_data;
 mod secrets;

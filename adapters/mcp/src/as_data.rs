@@ -19,7 +19,8 @@ fn scrub(value: &mut Value, people_chose_the_keys: bool) {
         Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, people_chose_the_keys)),
         Value::Object(fields) if people_chose_the_keys => {
             let scrubbed = std::mem::take(fields).into_iter().map(|(key, mut value)| {
-                let is_secret = |text: &str| first_secret(text).is_none() && first_secret(&format!("{key}: {text}")).is_some();
+                let is_secret =
+                    |text: &str| first_secret(text).is_none() && first_secret(&format!("{key}: {text}")).is_some();
                 if value.as_str().is_some_and(is_secret) {
                     value = "[redacted]".into();
                 }

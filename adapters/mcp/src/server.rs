@@ -73,7 +73,9 @@ impl ServerHandler for Server {
         // Without this, a panic would leave the host waiting for ever.
         let result = match catch_unwind(AssertUnwindSafe(|| session.call(tool, arguments))) {
             Ok(Ok(answer)) => CallToolResult::structured(answer),
-            Ok(Err(error)) => CallToolResult::error(vec![ContentBlock::text(quote::plain(&error.to_string(), ERROR_CHARS))]),
+            Ok(Err(error)) => {
+                CallToolResult::error(vec![ContentBlock::text(quote::plain(&error.to_string(), ERROR_CHARS))])
+            }
             Err(_) => return Err(ErrorData::internal_error("the tool failed; the server's stderr says where", None)),
         };
         Ok(result.into())

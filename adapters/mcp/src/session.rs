@@ -39,9 +39,9 @@ impl Session {
     pub fn call(&mut self, tool: &Entry, arguments: Value) -> Result<Value> {
         let place = (self.enter)()?;
         let engine = place.engine();
-        let answer = self.take_in_edits(engine).and_then(|()| {
-            (tool.call)(arguments, &mut Call { place: &*place, engine, presence: &mut self.presence })
-        });
+        let answer = self
+            .take_in_edits(engine)
+            .and_then(|()| (tool.call)(arguments, &mut Call { place: &*place, engine, presence: &mut self.presence }));
         place.finish();
         answer.map(|answer| as_data::present(answer, tool.effect == Effect::Reads))
     }
@@ -77,7 +77,8 @@ impl Call<'_> {
     /// Ties a holder's claims to the life of this process.
     pub fn tied(&mut self, holder: Holder) -> Result<Holder> {
         let home = &self.engine.home;
-        let is_announced = self.presence.as_ref().is_some_and(|presence| home.store.dir().join(&presence.mark).exists());
+        let is_announced =
+            self.presence.as_ref().is_some_and(|presence| home.store.dir().join(&presence.mark).exists());
         if !is_announced && home.exists() {
             *self.presence = self.engine.announce(&own_name()).map(|(mark, _file)| Some(Presence { mark, _file }))?;
         }

@@ -117,10 +117,7 @@ impl Add {
     pub fn run(self, context: &Context) -> Result<()> {
         let mut new = self.words.node(context, self.kind.as_deref().unwrap_or("task"))?;
         // An id or a status says what it is already.
-        let left_to_a_model = self.kind.is_none()
-            && new.id.is_none()
-            && self.status.is_none()
-            && has_a_model(context);
+        let left_to_a_model = self.kind.is_none() && new.id.is_none() && self.status.is_none() && has_a_model(context);
         new.fields.extend(self.status.map(|status| ("status".to_owned(), status.trim().to_lowercase().into())));
         if let Some(date) = self.needed_by {
             new.fields.push(("needed_by".to_owned(), parse_date(&date)?.to_string().into()));
@@ -214,7 +211,8 @@ impl Correct {
     pub fn run(self, context: &Context) -> Result<()> {
         let Self { target, text, guidance, pin, exclude, title, format } = self;
         let correction =
-            Correction { target, guidance: guidance.unwrap_or_else(|| text.join(" ")), title, pin, exclude }.with_slug(project_token);
+            Correction { target, guidance: guidance.unwrap_or_else(|| text.join(" ")), title, pin, exclude }
+                .with_slug(project_token);
         let target = correction.target.as_str();
         let id = context.engine.write(Check::Nodes(&[target]), Via::Correction, |batch| batch.correct(&correction))?;
         let folder = context.engine.home.folder.path().display();

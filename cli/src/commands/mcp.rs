@@ -17,7 +17,10 @@ pub fn serve(context: &Context) -> anyhow::Result<()> {
         let context = Context::new(&cwd, env.clone(), launcher);
         context.require_usable_settings().map_err(|problem| Error::Refused(problem.to_string()))?;
         if context.site.workspace.activation != Activation::Enabled {
-            refuse!("Spor is off in {}; its user can turn it on there with `spor enable`", context.site.workspace.root.display());
+            refuse!(
+                "Spor is off in {}; its user can turn it on there with `spor enable`",
+                context.site.workspace.root.display()
+            );
         }
         Ok(Box::new(context))
     }))?)

@@ -45,7 +45,9 @@ pub fn text(text: &str) -> String {
 pub fn restore(edited: &str, original: &str) -> String {
     let as_shown = |line| Some((defuse(&without_hidden_characters(line)), line)).filter(|(shown, _)| shown != line);
     let mut originals: HashMap<String, &str> = original.split('\n').filter_map(as_shown).collect();
-    original.split('\n').for_each(|line| { originals.remove(line); });
+    original.split('\n').for_each(|line| {
+        originals.remove(line);
+    });
     edited.split('\n').map(|line| originals.get(line).copied().unwrap_or(line)).join("\n")
 }
 

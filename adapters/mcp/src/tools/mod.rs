@@ -91,7 +91,8 @@ impl Entry {
     pub fn describe(&self) -> rmcp::model::Tool {
         let mut schema = std::mem::take((self.schema)().ensure_object());
         schema.remove("title");
-        let description = schema.remove("description").unwrap_or_default().as_str().unwrap_or_default().replace('\n', " ");
+        let description =
+            schema.remove("description").unwrap_or_default().as_str().unwrap_or_default().replace('\n', " ");
         let annotations = ToolAnnotations::new()
             .read_only(self.effect == Effect::Reads)
             .destructive(self.effect == Effect::Changes)

@@ -24,7 +24,8 @@ fn node(call: &Call<'_>, graph: &Graph<'_>, id: &str) -> Result<Value> {
         json["superseded_by"] = json!(by);
     }
     if let Some(by) = graph.resolvers(&head)?.first().filter(|_| json.get("resolution").is_none()) {
-        json["resolution"] = json!({"by": by.id(), "date": by.text("date"), "title": by.title(), "summary": by.summary()});
+        json["resolution"] =
+            json!({"by": by.id(), "date": by.text("date"), "title": by.title(), "summary": by.summary()});
     }
     if !head.standing.is_live() {
         json["inert"] = true.into();

@@ -102,8 +102,9 @@ impl ExploreGraph {
 impl Tool for ExploreGraph {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let (depth, limit) = (bounded(self.depth, 1, 2), bounded(self.limit, 40, 80));
-        let patch =
-            call.read(given(&self.root_id).as_slice(), |graph| explore(graph, self.seeds(call, graph, limit)?, depth, limit))?;
+        let patch = call.read(given(&self.root_id).as_slice(), |graph| {
+            explore(graph, self.seeds(call, graph, limit)?, depth, limit)
+        })?;
         let nodes = patch.nodes.iter().map(|node| {
             json!({
                 "id": node.id(), "type": node.kind(), "title": quote::plain(node.title(), TITLE_CHARS),
@@ -134,7 +135,7 @@ impl Tool for Schema {
         call.read(&[], |graph| {
             let all = describe(graph, self.code)?;
             match given(&self.kind) {
-                Some(typed) => Ok(json!(lookup::described_type(graph, &all, typed)?)),
+                Some(typed) => Ok(json!(lookup::described_type(graph.registry(), &all, typed)?)),
                 None => Ok(json!(all)),
             }
         })

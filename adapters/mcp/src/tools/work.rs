@@ -87,7 +87,8 @@ impl Tool for Analytics {
                 aging_days: self.aging.unwrap_or(30),
             })
         })?;
-        let report = call.engine.read_log(Check::Nodes(&[]), |graph, log| analytics::report(graph, Some(log), &request))?;
+        let report =
+            call.engine.read_log(Check::Nodes(&[]), |graph, log| analytics::report(graph, Some(log), &request))?;
         Ok(json!(report.map_or_else(|| call.read(&[], |graph| analytics::report(graph, None, &request)), Ok)?))
     }
 }
