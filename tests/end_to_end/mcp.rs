@@ -221,7 +221,7 @@ fn node_text_leaves_as_redacted_data() {
         ("node_history", json!({"id": "task-leak", "sha": sha})),
         ("recent_changes", json!({})),
         ("show_queue", json!({})),
-        ("analytics", json!({})),
+        ("analytics", json!({"aging": 1})),
     ] {
         let answer = server.call(name, arguments).to_string();
         assert_holds(&answer, &["recorded data", "Rotate [redacted]"]);

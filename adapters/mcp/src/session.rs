@@ -1,5 +1,8 @@
 //! What lasts from one call to the next, and what happens around each.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt::Debug;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -12,11 +15,17 @@ use crate::tools::{Effect, Entry};
 use crate::watch::Watch;
 use crate::{Enter, Place, as_data};
 
+const MINUTE_MS: i64 = 60_000;
+
 pub struct Session {
     enter: Enter,
     watch: Option<Watch>,
     presence: Option<Presence>,
+    recent: Recent,
 }
+
+/// The last answer of each costly tool, with all that it was worked out from.
+type Recent = RefCell<HashMap<&'static str, (String, Value)>>;
 
 /// Held open while the server lives, so that its claims lapse when it dies.
 struct Presence {
@@ -28,12 +37,14 @@ struct Presence {
 pub struct Call<'a> {
     pub place: &'a dyn Place,
     pub engine: &'a Engine,
+    tool: &'static str,
     presence: &'a mut Option<Presence>,
+    recent: &'a Recent,
 }
 
 impl Session {
     pub fn new(enter: Enter) -> Self {
-        Self { enter, watch: None, presence: None }
+        Self { enter, watch: None, presence: None, recent: Recent::default() }
     }
 
     pub fn call(&mut self, tool: &Entry, arguments: Value) -> Result<Value> {
@@ -41,7 +52,8 @@ impl Session {
         let engine = place.engine();
         let answer = self
             .take_in_edits(engine)
-            .and_then(|()| (tool.call)(arguments, &mut Call { place: &*place, engine, presence: &mut self.presence }));
+            .and_then(|()| let (presence, recent) = (&mut self.presence, &self.recent);
+ (tool.call)(arguments, &mut Call { place: &*place, engine, tool: tool.name, presence, recent }));
         place.finish();
         answer.map(|answer| as_data::present(answer, tool.effect == Effect::Reads))
     }
@@ -66,6 +78,18 @@ impl Call<'_> {
     /// Only the files of `about` are looked at: the watch has vouched for the rest.
     pub fn read<T>(&self, about: &[&str], query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
         self.engine.read(Check::Nodes(about), query)
+    }
+
+    /// For an answer that weighs all open work: it is used again until the journal, `inputs` or the minute changes.
+    pub fn reusing(&self, graph: &Graph<'_>, inputs: impl Debug, work_out: impl Fn() -> Result<Value>) -> Result<Value> {
+        let (cursor, minute) = (graph.tables().progress()?.cursor, self.engine.clock.now() / MINUTE_MS);
+        let key = format!("{:?}", (cursor, minute, inputs));
+        if let Some((_, answer)) = self.recent.borrow().get(self.tool).filter(|(known, _)| *known == key) {
+            return Ok(answer.clone());
+        }
+        let answer = work_out()?;
+        self.recent.borrow_mut().insert(self.tool, (key, answer.clone()));
+        Ok(answer)
     }
 
     /// The session that the agent names, else the one that the server was started for, else the server's own.

@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use spor_engine::leases::{Action, Holder};
+use spor_engine::leases::Action;
 use spor_engine::queue::Filter;
 use spor_engine::{Check, Result, analytics, lookup, refuse};
+use spor_journal::Snapshot;
+use spor_projections::Graph;
 
 use super::{Tool, bounded, given};
 use crate::session::Call;
@@ -36,7 +38,7 @@ pub struct ShowQueue {
 impl Tool for ShowQueue {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let (project, end) = (given(&self.project), self.offset.saturating_add(bounded(self.limit, 20, 100)));
-        let mut listing = call.read(&[], |graph| {
+        call.read(&[], |graph| {
             let here = call.place.queue_filter(graph, project);
             let filter = Filter {
                 holder: call.holder(given(&self.session), &here.holder),
@@ -47,20 +49,23 @@ impl Tool for ShowQueue {
                 limit: Some(end),
                 ..here
             };
-            call.engine.queue(graph, &filter)
-        })?;
-        let items = &mut listing.queue.items;
-        items.drain(..self.offset.min(items.len()));
-        let (mut json, more) = (listing.to_json(), listing.queue.count > end);
-        json["offset"] = self.offset.into();
-        json["truncated"] = more.into();
-        json["next_offset"] = more.then_some(end).into();
-        Ok(json)
+            let inputs = (&filter, self.offset, call.engine.leases(), call.engine.runs_in_flight());
+            call.reusing(graph, inputs, || {
+                let mut listing = call.engine.queue(graph, &filter)?;
+                let items = &mut listing.queue.items;
+                items.drain(..self.offset.min(items.len()));
+                let (mut json, more) = (listing.to_json(), listing.queue.count > end);
+                json["offset"] = self.offset.into();
+                json["truncated"] = more.into();
+                json["next_offset"] = more.then_some(end).into();
+                Ok(json)
+            })
+        })
     }
 }
 
 /// How work flows: what was created and completed each week, how long it took, and what has been open longest.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Analytics {
     /// Every project by default
@@ -77,19 +82,19 @@ pub struct Analytics {
 
 impl Tool for Analytics {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
-        let request = call.read(&[], |graph| {
-            Ok(analytics::Request {
+        let report = |graph: &Graph<'_>, log: Option<&Snapshot>| {
+            let request = analytics::Request {
                 now: call.engine.clock.now(),
                 project: given(&self.project).map(|typed| call.place.project(typed)),
                 types: self.types.iter().map(|kind| lookup::known_type(graph, kind)).collect::<Result<_>>()?,
                 weeks: self.weeks.unwrap_or(12).clamp(1, 520),
                 top: bounded(self.top, 10, 100),
                 aging_days: self.aging.unwrap_or(30),
-            })
-        })?;
-        let report =
-            call.engine.read_log(Check::Nodes(&[]), |graph, log| analytics::report(graph, Some(log), &request))?;
-        Ok(json!(report.map_or_else(|| call.read(&[], |graph| analytics::report(graph, None, &request)), Ok)?))
+            };
+            call.reusing(graph, &self, || Ok(json!(analytics::report(graph, log, &request)?)))
+        };
+        let from_journal = call.engine.read_log(Check::Nodes(&[]), |graph, log| report(graph, Some(log)))?;
+        from_journal.map_or_else(|| call.read(&[], |graph| report(graph, None)), Ok)
     }
 }
 
@@ -115,7 +120,7 @@ impl Tool for RenderProgram {
 /// The queue to choose from, for a holder whose claims end with this server.
 fn claimant(call: &mut Call<'_>, session: &Option<String>) -> Result<Filter> {
     let here = call.read(&[], |graph| Ok(call.place.queue_filter(graph, None)))?;
-    let holder: Holder = call.holder(given(session), &here.holder);
+    let holder = call.holder(given(session), &here.holder);
     Ok(Filter { holder: call.tied(holder)?, ..here })
 }
 
