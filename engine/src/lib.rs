@@ -15,6 +15,7 @@ mod drain;
 mod engine;
 mod error;
 pub mod explore;
+pub mod health;
 pub mod history;
 mod home;
 pub mod leases;

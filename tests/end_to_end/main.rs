@@ -7,6 +7,7 @@ mod conformance;
 mod cost;
 mod dispatch;
 mod distilling;
+mod doctor;
 mod durability;
 mod harness;
 mod identity;

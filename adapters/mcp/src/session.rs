@@ -50,10 +50,10 @@ impl Session {
     pub fn call(&mut self, tool: &Entry, arguments: Value) -> Result<Value> {
         let place = (self.enter)()?;
         let engine = place.engine();
-        let answer = self
-            .take_in_edits(engine)
-            .and_then(|()| let (presence, recent) = (&mut self.presence, &self.recent);
- (tool.call)(arguments, &mut Call { place: &*place, engine, tool: tool.name, presence, recent }));
+        let answer = self.take_in_edits(engine).and_then(|()| {
+            let (presence, recent) = (&mut self.presence, &self.recent);
+            (tool.call)(arguments, &mut Call { place: &*place, engine, tool: tool.name, presence, recent })
+        });
         place.finish();
         answer.map(|answer| as_data::present(answer, tool.effect == Effect::Reads))
     }
@@ -81,7 +81,12 @@ impl Call<'_> {
     }
 
     /// For an answer that weighs all open work: it is used again until the journal, `inputs` or the minute changes.
-    pub fn reusing(&self, graph: &Graph<'_>, inputs: impl Debug, work_out: impl Fn() -> Result<Value>) -> Result<Value> {
+    pub fn reusing(
+        &self,
+        graph: &Graph<'_>,
+        inputs: impl Debug,
+        work_out: impl Fn() -> Result<Value>,
+    ) -> Result<Value> {
         let (cursor, minute) = (graph.tables().progress()?.cursor, self.engine.clock.now() / MINUTE_MS);
         let key = format!("{:?}", (cursor, minute, inputs));
         if let Some((_, answer)) = self.recent.borrow().get(self.tool).filter(|(known, _)| *known == key) {
