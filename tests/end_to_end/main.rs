@@ -1,5 +1,6 @@
 //! Spor as its users meet it: the real binaries, on a scratch machine.
 
+mod agents_md;
 mod briefing;
 mod capturing;
 mod claims;
@@ -11,10 +12,13 @@ mod doctor;
 mod durability;
 mod harness;
 mod identity;
+mod install;
+mod installed_hooks;
 mod markdown;
 mod mcp;
 mod meaning;
 mod model;
 mod real_data;
+mod real_hosts;
 mod secrets;
 mod writing;
