@@ -18,6 +18,10 @@ pub(crate) enum Mark {
     /// A file that a model was asked to look at for facts.
     NudgeAsked,
     NudgeGiven,
+    /// A coupling norm that the session was reminded of.
+    Coupled,
+    /// A file whose nodes were looked up.
+    Edited,
 }
 
 /// One line for each thing said: a mark, a space, a key.
@@ -35,6 +39,8 @@ impl Mark {
             Self::Compacted => "z ",
             Self::NudgeAsked => "a ",
             Self::NudgeGiven => "g ",
+            Self::Coupled => "c ",
+            Self::Edited => "e ",
         }
     }
 }
@@ -70,7 +76,9 @@ impl Memory {
     pub fn forget_context(&mut self) -> io::Result<()> {
         let Some(path) = self.path.as_ref().filter(|_| !self.lines.is_empty()) else { return Ok(()) };
         let in_context = |line: &str| {
-            [Mark::Briefed, Mark::Said, Mark::Compacted].iter().any(|mark| line.starts_with(mark.prefix()))
+            [Mark::Briefed, Mark::Said, Mark::Edited, Mark::Compacted]
+                .iter()
+                .any(|mark| line.starts_with(mark.prefix()))
         };
         self.lines = self.lines.split_inclusive('\n').filter(|line| !in_context(line)).collect();
         fs_err::write(path, &self.lines)

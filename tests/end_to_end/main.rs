@@ -4,6 +4,7 @@ mod agents_md;
 mod briefing;
 mod capturing;
 mod claims;
+mod code;
 mod conformance;
 mod cost;
 mod dispatch;
