@@ -16,6 +16,7 @@ pub mod distill;
 mod drain;
 mod engine;
 mod error;
+pub mod explore;
 pub mod health;
 pub mod history;
 mod home;
@@ -28,6 +29,7 @@ pub mod ports;
 mod presence;
 pub mod queue;
 pub mod redact;
+pub mod reports;
 mod take_in;
 #[cfg(test)]
 mod testing;

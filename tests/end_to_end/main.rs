@@ -17,6 +17,7 @@ mod identity;
 mod install;
 mod installed_hooks;
 mod markdown;
+mod mcp;
 mod meaning;
 mod model;
 mod real_data;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
-use spor_engine::Check;
-use spor_engine::text::{one_line, unknown};
+use spor_engine::text::one_line;
+use spor_engine::{Check, lookup};
 use spor_projections::registry::describe::{Description, Entry, describe};
 
 use super::Format;
@@ -36,10 +36,8 @@ pub struct Schema {
 
 impl Schema {
     pub fn run(self, context: &Context) -> Result<()> {
-        let typed = self.kind.as_ref().map(|kind| kind.trim().to_lowercase());
-        let (mut all, edge_name) = context.read(&self.source, Check::AllFiles, |graph| {
-            let edge = typed.as_ref().and_then(|typed| graph.registry().edge_type(typed));
-            Ok((describe(graph, self.code || typed.is_some())?, edge.map(|(kind, _)| kind.name.clone())))
+        let (mut all, registry) = context.read(&self.source, Check::AllFiles, |graph| {
+            Ok((describe(graph, self.code || self.kind.is_some())?, graph.registry().clone()))
         })?;
         let wanted = |entry: &Entry| self.origin.as_ref().is_none_or(|origin| origin == entry.source);
         let whole = !self.edges && !self.nodes_only;
@@ -48,14 +46,10 @@ impl Schema {
         all.policies.retain(|entry| whole && wanted(entry));
         all.registers.retain(|entry| whole && wanted(entry));
         all.queue_policy.take_if(|entry| !(whole && wanted(entry)));
-        let Some(typed) = typed else {
+        let Some(typed) = &self.kind else {
             return if self.format.json { Ok(output::json(&all)?) } else { print_all(&all) };
         };
-        let types = || all.node_types.iter().chain(&all.edge_types);
-        let named = |name: &str| types().find(|entry| entry.facts["type"] == name);
-        let Some(entry) = named(&typed).or_else(|| named(&edge_name?)) else {
-            anyhow::bail!("{}", unknown("type", &typed, types().map(|entry| words(&entry.facts["type"]))));
-        };
+        let entry = lookup::described_type(&registry, &all, typed)?;
         if self.format.json { Ok(output::json(entry)?) } else { print_one(entry) }
     }
 }
