@@ -69,7 +69,7 @@ fn records_of_each_format_become_anchored_decisions() {
     assert_holds(&world.node_file(ids[3]), &["because it is quick; it is there", "2022-01-02", "supersedes", ids[2]]);
     let briefing = world.briefing();
     assert_holds(&briefing, &["Proposed: Use SQLite", "Use Postgres", "Serve GraphQL"]);
-    assert_lacks(&briefing, &["Use MySQL", "Poll for jobs", "Theirs"]);
+    assert_lacks(&briefing, &["Use MySQL", "Poll for jobs", "Theirs", "by Tester"]);
     assert_eq!(world.json("validate")["warnings"], json!([]));
     world.spor("verify");
 }
@@ -166,6 +166,20 @@ fn only_a_revert_that_stands_is_a_rejected_approach() {
     world.git("revert --no-edit HEAD");
     assert_eq!(column(&world.json("backfill")["updated"], "status"), ["superseded"]);
     assert_lacks(&world.briefing(), &["Cache prices"]);
+}
+
+#[test]
+fn a_reverted_pull_request_goes_by_its_title() {
+    let world = World::new();
+    world.commit_text("main.rs", "", "Begin");
+    world.git("switch -q -c topic");
+    world.commit_text("cache.rs", "start_the_cache();\n", "First step");
+    world.git("switch -q main");
+    world.git("merge -q --no-ff topic -m 'Merge pull request #4 from shop/topic' -m 'Cache prices'");
+    world.git("revert --no-edit -m 1 HEAD");
+    let report = world.json("backfill");
+    assert_eq!(column(&report["added"], "title"), ["Reverted: Cache prices"]);
+    assert_holds(&world.node_file(column(&report["added"], "id")[0]), &["The commit gives no reason."]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use spor_projections::graph::Scope;
 use spor_projections::markdown::{Folder, stem};
 
 use super::records::Name;
-use super::{AUTHORED_VIA, Finding, SourceKind, fingerprint};
+use super::{Finding, SourceKind, fingerprint};
 use crate::Result;
 use crate::text::kebab;
 
@@ -33,9 +33,8 @@ pub(super) fn places(graph: &Graph<'_>, folder: &Folder, project: &str, findings
     let mut by_ending = HashMap::new();
     for head in graph.heads("")? {
         let head = head?;
-        if let Some(source) = head.text("source").filter(|_| scope.contains(&head)) {
-            let is_copy = head.text("authored_via") == Some(AUTHORED_VIA);
-            by_source.extend(is_copy.then(|| (source.to_owned(), head.id().to_owned())));
+        if let Some(source) = head.text("source").filter(|_| head.is_backfilled() && scope.contains(&head)) {
+            by_source.insert(source.to_owned(), head.id().to_owned());
         }
     }
     for number in 0.. {

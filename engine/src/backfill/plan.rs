@@ -215,7 +215,7 @@ impl Plan<'_> {
         };
         let resolvers = self.graph.resolvers(node)?;
         if finding.state == "open" {
-            let notes = resolvers.iter().filter(|note| note.text("authored_via") == Some(AUTHORED_VIA));
+            let notes = resolvers.iter().filter(|note| note.is_backfilled());
             step.reopening = notes.map(|note| note.id().to_owned()).collect();
             step.edits.push(set(Some("open")));
         } else if finding.from == SourceKind::Issue {

@@ -116,7 +116,7 @@ fn lines(section: &Section) -> impl Iterator<Item = &str> {
 /// Enough paragraphs to stand alone: "Chosen option: X, because" goes on in a list.
 fn opening(section: &Section) -> Option<String> {
     let mut text = String::new();
-    for paragraph in &section.paragraphs {
+    for paragraph in section.paragraphs.iter().filter(|paragraph| !paragraph.text.starts_with('|')) {
         if text.len() >= SUMMARY_AIM && text.ends_with(['.', '。']) {
             break;
         }

@@ -70,23 +70,27 @@ fn reverts(messages: &[Message]) -> Vec<Revert<'_>> {
     };
     let (mut turns, mut reverts) = (Vec::<Turn<'_>>::new(), Vec::<Revert<'_>>::new());
     let mut by_change: HashMap<String, Vec<usize>> = HashMap::new();
+    let mut requests = HashMap::new();
     for message in messages {
-        let by_subject = unwrapped(&message.subject);
-        let named = target(&message.body);
-        let original = named.and_then(position_of).filter(|position| *position < turns.len());
+        let title = request_title(message);
+        requests.extend(title.map(|_| (message.subject.as_str(), turns.len())));
+        let by_subject = unwrapped(title.unwrap_or(&message.subject));
+        let named = target(&message.body).filter(|_| !message.is_merge);
+        let original = named.and_then(position_of).or_else(|| requests.get(by_subject.change).copied());
+        // Any other merge's subject names a branch, not the change.
+        let has_subject =
+            |position: usize| !messages[position].is_merge || request_title(&messages[position]).is_some();
+        let original = original.filter(|position| *position < turns.len() && has_subject(*position));
         let turn = match original {
-            // A merge's subject names a branch, not the change.
-            Some(position) if !messages[position].is_merge => {
-                Turn { undoes: !turns[position].undoes, ..turns[position] }
-            }
-            _ if named.is_some() && by_subject.change == without_request(&message.subject) => {
+            Some(position) => Turn { undoes: !turns[position].undoes, ..turns[position] },
+            None if named.is_some() && by_subject.change == without_request(&message.subject) => {
                 Turn { undoes: true, ..by_subject }
             }
-            _ => by_subject,
+            None => by_subject,
         };
         turns.push(turn.clone());
         // The commits that a merge brings in speak for themselves.
-        if message.is_merge || !(turn.undoes || !reverts.is_empty()) {
+        if message.is_merge || (reverts.is_empty() && !turn.undoes) {
             continue;
         }
         let key = words(turn.change).join(" ");
@@ -106,6 +110,11 @@ fn reverts(messages: &[Message]) -> Vec<Revert<'_>> {
         }
     }
     reverts
+}
+
+/// The title of the pull request that a merge brings in.
+fn request_title(message: &Message) -> Option<&str> {
+    message.body.lines().next().filter(|_| message.is_merge && message.subject.starts_with("Merge pull request #"))
 }
 
 /// Peels `Revert "…"` and `Reapply "…"` off a subject.
@@ -206,8 +215,10 @@ pub(super) fn prose(body: &str) -> String {
         let key = line.split_once(": ").map_or("", |(key, _)| key);
         key.eq_ignore_ascii_case("spor") || (key.contains('-') && !key.contains(' '))
     };
+    let is_pointer = |line: &str| line.trim().strip_prefix("Reverts ").is_some_and(|what| !what.contains(' '));
     let body = cleaned(body);
-    let lines = body.lines().filter(|line| !is_trailer(line) && !line.starts_with("changes made to "));
+    let lines =
+        body.lines().filter(|line| !is_trailer(line) && !line.starts_with("changes made to ") && !is_pointer(line));
     let mut lines = lines.map(|line| match line.strip_prefix("This reverts commit ") {
         Some(rest) => {
             let rest = rest.trim_start_matches(|c: char| c.is_ascii_hexdigit()).trim_start_matches(['.', ',', ' ']);

@@ -120,7 +120,9 @@ impl Quoter<'_> {
             (None, Some(status @ ("rejected" | "superseded"))) => Some(status.to_uppercase()),
             (None, status) => status.filter(|status| !matches!(*status, "active" | "open")).map(word),
         };
-        let author = node.text("author").unwrap_or(&node.trail.creator);
+        // Whoever ran a backfill did not write what it copied.
+        let creator = if node.is_backfilled() { "" } else { &node.trail.creator };
+        let author = node.text("author").unwrap_or(creator);
         let author =
             Some(word(name_and_email(author).0)).filter(|name| !name.is_empty() && author != FALLBACK_IDENTITY);
         let tags = [

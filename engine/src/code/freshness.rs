@@ -101,7 +101,9 @@ impl Scan<'_> {
         let anchors = subjects.iter_mut().map(|subject| subject.anchors(&history, &uncommitted)).collect_vec();
         let fates = history.fates(anchors.iter().flatten().unique().collect())?;
         for (subject, anchors) in subjects.into_iter().zip(&anchors) {
-            subject.after.outdated = verdict(anchors, &fates);
+            // A backfilled node has its record's latest words, however much those changed after its date.
+            let source = subject.head.text("source").filter(|_| subject.head.is_backfilled());
+            subject.after.outdated = verdict(anchors, &fates, source);
         }
         Ok(())
     }
@@ -158,9 +160,12 @@ fn written_at(head: &Head) -> i64 {
 }
 
 /// A node is doubtful once half of its files are gone or rewritten.
-fn verdict(anchors: &[Anchor], fates: &HashMap<&Anchor, Fate>) -> Option<Outdated> {
+fn verdict(anchors: &[Anchor], fates: &HashMap<&Anchor, Fate>, source: Option<&str>) -> Option<Outdated> {
     let known = anchors.iter().filter_map(|anchor| Some((anchor, *fates.get(anchor)?))).collect_vec();
-    let lost = known.iter().filter(|(_, fate)| *fate != Fate::Intact).collect_vec();
+    let is_lost = |(anchor, fate): &&(&Anchor, Fate)| {
+        *fate == Fate::Gone || (*fate != Fate::Intact && source != Some(&anchor.path))
+    };
+    let lost = known.iter().filter(is_lost).collect_vec();
     let (anchor, fate) = lost.first().filter(|_| lost.len() * 2 >= known.len())?;
     Some(Outdated { path: crate::redact::redact(&anchor.path).into_owned(), gone: *fate == Fate::Gone })
 }

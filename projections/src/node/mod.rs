@@ -181,6 +181,11 @@ impl Header {
         matches!(self.text("authored_via"), Some("capture" | "distill" | "gardener"))
     }
 
+    /// Whether it is a copy of the decision record, revert or issue that its `source` names.
+    pub fn is_backfilled(&self) -> bool {
+        self.text("authored_via") == Some("backfill")
+    }
+
     /// The fields, with `project` as a copy of the stamp.
     pub fn to_json(&self) -> serde_json::Map<String, serde_json::Value> {
         let mut json: serde_json::Map<_, _> =
