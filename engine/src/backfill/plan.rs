@@ -207,10 +207,11 @@ impl Plan<'_> {
             "issue" => ("resolves", "resolved"),
             "task" => ("resolves", "done"),
             "question" => ("answers", "answered"),
-            "decision" if finding.from != SourceKind::Issue => return Ok(step.edits.push(set(finding.status))),
-            // It was turned down, and has been taken up after all.
-            "decision" if finding.state != "not planned" => return Ok(step.edits.push(set(Some("superseded")))),
-            "decision" => return Ok(step.edits.push(set(finding.status))),
+            "decision" => {
+                let was_taken_up = finding.from == SourceKind::Issue && finding.state != "not planned";
+                step.edits.push(set(if was_taken_up { Some("superseded") } else { finding.status }));
+                return Ok(());
+            }
             _ => return Ok(()),
         };
         let resolvers = self.graph.resolvers(node)?;

@@ -59,7 +59,9 @@ impl Record {
     pub fn parse(text: &str) -> Option<Self> {
         let mut record = Self { document: Document::parse(text), title: String::new(), status: None, date: None };
         let sections = &record.document.sections;
-        let heading = sections.get(1).filter(|first| !is_standard_heading(&first.name()));
+        let heading = sections.get(1).filter(|first| {
+            !is_standard_heading(&first.name()) && !first.heading.to_lowercase().starts_with("status:")
+        });
         let stated = || record.values("title").next();
         let title = heading.map(|first| first.heading.as_str()).or_else(stated)?;
         let title = without_number(title).to_owned();

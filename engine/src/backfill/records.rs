@@ -12,6 +12,7 @@ use crate::Result;
 use crate::ports::Reporter;
 
 const EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "rst", "adoc", "asciidoc"];
+const FOLDER_ENDINGS: [&str; 6] = ["-adr", "-adrs", "-madr", "-decisions", "-decision-records", "-decision-log"];
 const INDEXES: [&str; 6] = ["readme", "index", "toc", "summary", "contributing", "changelog"];
 const TEMPLATE_WORDS: [&str; 9] = ["template", "adr", "madr", "decision", "record", "bare", "minimal", "short", "full"];
 const RELATED_KEPT: usize = 8;
@@ -70,9 +71,9 @@ pub(super) fn candidates<'r>(repo: &'r Repo<'_>) -> Vec<&'r str> {
     let pointers = repo.own_files().filter(|path| split_path(path).1 == ".adr-dir");
     let named = pointers.filter_map(|path| joined(split_path(path).0, cleaned(&repo.code.text(path)?).trim()));
     let named = named.collect_vec();
-    let is_usual = |folder: &str| match words(folder).collect_vec().iter().map(String::as_str).collect_vec()[..] {
-        [.., "adr" | "adrs" | "madr" | "decisions"] | [.., "decision", "records" | "log"] => true,
-        _ => false,
+    let is_usual = |folder: &str| {
+        let name = format!("-{}", words(folder).join("-"));
+        FOLDER_ENDINGS.iter().any(|ending| name.ends_with(ending))
     };
     let holds_records = |path: &&str| {
         let (folder, name) = (split_path(path).0, Name::of(path));

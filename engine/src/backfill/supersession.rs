@@ -96,7 +96,7 @@ mod tests {
             ("## Context\n\nThe cache replaces 2 servers. ADR-1 was superseded by ADR-2.", &[]),
             ("## Status\n\nPartly superseded by ADR-2\n\nSupersedes: none\n\n3", &[]),
         ] {
-            let record = Record::parse(&format!("# Title\n\n{text}")).unwrap();
+            let record = Record::parse(&format!("# Use it\n\n{text}")).unwrap();
             assert_eq!(claims(&record, &resolve), expected, "{text}");
         }
     }
