@@ -8,6 +8,7 @@ use spor_engine::queue::Filter;
 use spor_engine::{Caller, Check, Drained, Engine, Home, read_folder};
 use spor_hook::{Launcher, Site};
 use spor_projections::Graph;
+use spor_projections::graph::Extent;
 use spor_projections::markdown::Folder;
 use spor_workspace::{Activation, Env, Mode, is_slug, slug_of};
 
@@ -20,13 +21,17 @@ pub struct Context {
     pub launcher: Launcher,
 }
 
-/// Reads another folder of nodes in place of the graph.
+/// Reads another folder of nodes, or the graph of another time.
 #[derive(clap::Args, Default)]
 pub struct Source {
     /// Read this folder of node files, and not the graph
     #[arg(long, value_name = "DIR")]
     pub nodes: Option<PathBuf>,
+    #[arg(long, value_name = "WHEN", help = AT_HELP, conflicts_with = "nodes")]
+    pub at: Option<String>,
 }
+
+pub const AT_HELP: &str = "The graph as it was at the end of a day, or at a time, an event or a commit of the graph";
 
 impl Context {
     pub fn new(cwd: &Path, env: Env, launcher: Launcher) -> Self {
@@ -55,9 +60,10 @@ impl Context {
         check: Check<'_>,
         query: impl Fn(&Graph<'_>) -> spor_engine::Result<T>,
     ) -> Result<T> {
-        Ok(match &source.nodes {
-            Some(dir) => query(&Graph::of(&read_folder(&Folder::at(self.path(dir)))?)?)?,
-            None => self.engine.read(check, query)?,
+        Ok(match (&source.nodes, &source.at) {
+            (Some(dir), _) => query(&Graph::of(&read_folder(&Folder::at(self.path(dir)))?)?)?,
+            (None, Some(at)) => self.engine.read_at(at, Extent::Everything, query)?,
+            (None, None) => self.engine.read(check, query)?,
         })
     }
 

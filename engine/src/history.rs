@@ -14,6 +14,8 @@ use crate::text::one_line;
 use crate::{Engine, Result, lookup, moment, refuse};
 
 const SHORTEST_EVENT_NAME: usize = 4;
+/// Fewer digits can be a span of time as well, such as `100d`.
+const SURE_EVENT_NAME: usize = 8;
 
 /// One change to one node.
 #[derive(Clone, Debug)]
@@ -27,6 +29,8 @@ pub struct Revision {
     pub commit: Option<String>,
     /// The file afterwards. `None` if it was removed.
     pub text: Option<String>,
+    /// The event that led to it.
+    pub cause: Option<Event>,
 }
 
 /// Every revision of a node, removed or not, oldest first.
@@ -44,13 +48,14 @@ pub fn revisions(graph: &Graph<'_>, log: &Snapshot, id: &str) -> Result<Vec<Revi
             (Fact::NodeChanged(changed), Some(before)) => Some(node::apply(before, &changed.edits)?),
             _ => None,
         };
-        revisions.extend(revision(graph, event, &fact, change, text)?);
+        revisions.extend(revision(graph, log, event, &fact, change, text)?);
     }
     Ok(revisions)
 }
 
 fn revision(
     graph: &Graph<'_>,
+    log: &Snapshot,
     event: Event,
     fact: &Fact,
     change: Change,
@@ -61,7 +66,22 @@ fn revision(
         Some(git) => (git.subject.clone(), Some(git.commit.clone())),
         None => (describe(fact), graph.commit_holding(event.position)?),
     };
-    Ok(Some(Revision { id: id.to_owned(), event, change, via, message, commit, text }))
+    let (commit, cause) = (commit.map(|commit| graph.commit_now(commit)).transpose()?, cause(log, &event)?);
+    Ok(Some(Revision { id: id.to_owned(), event, change, via, message, commit, text, cause }))
+}
+
+pub(crate) fn cause(log: &Snapshot, event: &Event) -> Result<Option<Event>> {
+    let position = event.envelope.cause.map(|cause| log.position_of(cause)).transpose()?.flatten();
+    Ok(position.map(|position| log.at(position)).transpose()?.flatten())
+}
+
+/// What led to an event, what led to that, and so on.
+pub(crate) fn causes(log: &Snapshot, event: &Event) -> Result<Vec<Event>> {
+    let mut chain = Vec::new();
+    while let Some(cause) = cause(log, chain.last().unwrap_or(event))? {
+        chain.push(cause);
+    }
+    Ok(chain)
 }
 
 /// Where a listing starts.
@@ -74,13 +94,25 @@ pub enum Since {
 impl Since {
     /// Reads a date or time, an event id, or a git revision of the graph.
     pub fn parse(engine: &Engine, graph: &Graph<'_>, log: &Snapshot, text: &str) -> Result<Self> {
-        let error = match moment::start_of(text, engine.clock.now()) {
-            Ok(time) => return Ok(Self::Time(time)),
-            Err(error) => error,
+        Self::parse_by(moment::start_of, engine, graph, log, text)
+    }
+
+    /// `instant` says which end of a day a date means.
+    pub(crate) fn parse_by(
+        instant: fn(&str, i64) -> Result<i64>,
+        engine: &Engine,
+        graph: &Graph<'_>,
+        log: &Snapshot,
+        text: &str,
+    ) -> Result<Self> {
+        let text = text.trim();
+        let error = match (find_event(log, text), instant(text, engine.clock.now())) {
+            (Ok(event), time) if time.is_err() || text.len() >= SURE_EVENT_NAME => {
+                return Ok(Self::Position(event.position));
+            }
+            (_, Ok(time)) => return Ok(Self::Time(time)),
+            (_, Err(error)) => error,
         };
-        if let Ok(event) = find_event(log, text) {
-            return Ok(Self::Position(event.position));
-        }
         let Some((commit, time)) = Repository::around(&engine.home.folder)?.and_then(|git| git.find_commit(text))
         else {
             refuse!("{error}, or name an event or a commit of the graph");
@@ -140,7 +172,7 @@ pub fn changes(
         };
         let node = text.as_deref().map(Node::parse).transpose()?.unwrap_or_default();
         if scope.as_ref().is_none_or(|scope| scope.contains(&node)) {
-            found.extend(revision(graph, event, &fact, change, text)?);
+            found.extend(revision(graph, log, event, &fact, change, text)?);
         }
     }
     Ok(found)
@@ -159,6 +191,17 @@ pub fn find_event(log: &Snapshot, digits: &str) -> Result<Event> {
     }
 }
 
+/// Any event in one line, whether or not its body can be read.
+pub fn summary(event: &Event) -> String {
+    match (Fact::of(event), &event.body) {
+        (Some(fact), _) => {
+            fact.node().map_or_else(|| describe(&fact), |(_, via)| format!("{} ({})", describe(&fact), via.name()))
+        }
+        (None, None) => "(erased)".to_owned(),
+        (None, Some(_)) => "(from a later release)".to_owned(),
+    }
+}
+
 /// What an event did, in one line.
 pub fn describe(fact: &Fact) -> String {
     let line = match fact {
@@ -169,6 +212,10 @@ pub fn describe(fact: &Fact) -> String {
             format!("change {}: {}", changed.id, changed.edits.iter().filter_map(describe_edit).join(", "))
         }
         Fact::NodeRemoved(removed) => format!("remove {}", removed.id),
+        Fact::ChangeUndone(undo) => format!("undo {}", undo.events.iter().map(|event| event.short()).join(", ")),
+        Fact::NodeForgotten(_) => "forget a node".to_owned(),
+        Fact::ForgetBegun(begun) => format!("erase {}", begun.ids.join(", ")),
+        Fact::ForgetFinished(finished) => format!("erased {}", crate::text::counted(finished.erased, "event")),
         Fact::CallStarted(call) => format!("ask {} ({})", call.backend, call.source),
         Fact::CallFinished(call) => call
             .error

@@ -22,6 +22,7 @@ pub mod ledger;
 pub mod lookup;
 pub mod model;
 pub mod moment;
+mod past;
 pub mod ports;
 mod presence;
 pub mod queue;
@@ -30,7 +31,9 @@ mod take_in;
 #[cfg(test)]
 mod testing;
 pub mod text;
+pub mod undo;
 mod upkeep;
+pub mod why;
 pub mod write;
 mod writer;
 

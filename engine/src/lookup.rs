@@ -19,6 +19,9 @@ pub fn require(graph: &Graph<'_>, id: &str) -> Result<Rc<Head>> {
     if id.contains(['/', '\\']) || id.starts_with('.') {
         refuse!("'{id}' is a path, not a node id; `spor query --ids` lists the ids");
     }
+    if graph.is_forgotten(&id)? {
+        refuse!("node '{id}' was forgotten, and nothing of it is kept");
+    }
     if graph.record(&id)?.is_some() {
         refuse!("node '{id}' was removed; `spor history {id}` shows what it held");
     }

@@ -40,13 +40,20 @@ fn span_of(text: &str, now: i64) -> Result<(i64, i64)> {
     let day = match text.to_lowercase().as_str() {
         "today" => now.date(),
         "yesterday" => now.date().yesterday().unwrap_or(now.date()),
-        _ => match time() {
+        words => match time() {
             Some(time) => return Ok((time, time)),
-            None => parse_date(text)?,
+            None => last_weekday(words, now.date()).map_or_else(|| parse_date(text), Ok)?,
         },
     };
     let day = instants_of(day, &zone);
     Ok((day.start, day.end - 1))
+}
+
+/// `tuesday` or `last tuesday`: the latest before today.
+fn last_weekday(words: &str, today: Date) -> Option<Date> {
+    let name = words.trim_start_matches("last ").trim();
+    let week = std::iter::successors(Some(today), |day| day.yesterday().ok()).skip(1).take(7);
+    week.into_iter().find(|day| day.strftime("%A").to_string().eq_ignore_ascii_case(name))
 }
 
 /// The local day that holds an instant. It is not always 24 hours long.

@@ -83,10 +83,12 @@ impl Engine {
             }
             (Some(id), _) => Some(lookup::require(graph, id)?.id().to_owned()),
         };
-        let in_flight = self.runs_in_flight();
+        // Claims and running agents are not in the journal, and those of today say nothing of the past.
+        let (in_flight, leases) =
+            if graph.as_of()?.is_some() { Default::default() } else { (self.runs_in_flight(), self.leases()) };
         let is_dispatched = |id: &str| in_flight.iter().any(|run| run.is_on(id));
         let mut request = Request {
-            now: self.clock.now(),
+            now: self.time_of(graph)?,
             project: filter.project.clone(),
             viewer,
             assignee,
@@ -95,7 +97,7 @@ impl Engine {
             readiness: filter.readiness.clone(),
             ..Request::default()
         };
-        for lease in self.leases() {
+        for lease in leases {
             if lease.reserved || lease.is_held_by(&filter.holder) || is_dispatched(&lease.node_id) {
                 request.own_leases.insert(lease.node_id.clone());
             }

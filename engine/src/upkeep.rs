@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use spor_journal::{Journal, Snapshot};
+use spor_journal::Snapshot;
 use spor_projections::event::{Fact, NodeWritten, Via};
 use spor_projections::markdown::Folder;
 use spor_projections::{Graph, Tables, Views, guarded};
@@ -66,20 +66,21 @@ impl Engine {
         Ok(())
     }
 
-    /// Gives a new home this journal and nothing else. An engine on that home then replays it into views and files.
-    pub fn copy_journal_to(&self, dir: &Path) -> Result<Home> {
+    /// Gives a new home this journal and nothing else, whole or as it was `at` some time or event.
+    /// An engine on that home then replays it into views and files.
+    pub fn copy_journal_to(&self, dir: &Path, at: Option<&str>) -> Result<Home> {
         if dir.is_file() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
             refuse!("{} is not empty; name a new folder", dir.display());
         }
         if !self.home.exists() {
             refuse!("there is no graph at {} to rebuild", self.home.dir.display());
         }
-        self.read(Check::AllFiles, |_| Ok(()))?;
+        self.take_inbox()?;
         let copy = Home::at(dir);
-        let lock = self.home.store.lock(PATIENCE)?;
-        Journal::open(&lock)?.take_inbox()?;
-        copy.store.create()?;
-        fs_err::copy(self.home.store.events_path(), copy.store.events_path())?;
+        self.read_log(Check::AllFiles, |graph, log| {
+            let through = at.map_or(Ok(u64::MAX), |at| self.cut(graph, log, at).map(|cut| cut.position))?;
+            Ok(log.copy_to(&copy.store.lock(PATIENCE)?, through)?)
+        })?;
         Ok(copy)
     }
 

@@ -30,7 +30,10 @@ pub struct Journal {
 
 impl Journal {
     pub fn open(lock: &WriteLock) -> Result<Self> {
-        let database = database::open_for_writing(lock, &lock.store().events_path(), create_tables)?;
+        Self::over(database::open_for_writing(lock, &lock.store().events_path(), create_tables)?, lock)
+    }
+
+    pub(crate) fn over(database: Database, lock: &WriteLock) -> Result<Self> {
         let replica = Snapshot::of(database.begin_read()?, None)?.replica();
         Ok(Self { database, replica, inbox: lock.store().inbox() })
     }

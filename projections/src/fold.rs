@@ -7,7 +7,7 @@ use crate::event::Fact;
 use crate::graph::fold::GraphFold;
 use crate::ledger::fold::LedgerFold;
 use crate::tables::{Table, Tables};
-use crate::{markdown, work};
+use crate::{forgotten, markdown, work};
 
 const PROGRESS: Table<Progress> = Table::new("progress");
 
@@ -44,6 +44,7 @@ impl Tables {
             graph.apply(self, event, &fact)?;
             ledger.apply(self, event, &fact)?;
             markdown::state::apply(self, &fact)?;
+            forgotten::apply(self, event.position, &fact)?;
             work::apply(self, event, &fact)?;
         }
         graph.finish(self)?;

@@ -10,6 +10,7 @@ pub mod compile;
 mod error;
 pub mod event;
 mod fold;
+mod forgotten;
 pub mod git;
 pub mod glob;
 pub mod graph;

@@ -176,7 +176,7 @@ pub(crate) fn apply(tables: &mut Tables, event: &Event, fact: &Fact) -> Result<(
         Fact::ContextServed(served) => {
             for node in &served.nodes {
                 tables.update(&SERVED, node, |served| {
-                    *served = Served { times: served.times + 1, last_at: event.envelope.time }
+                    *served = Served { times: served.times + 1, last_at: served.last_at.max(event.envelope.time) }
                 })?;
             }
         }

@@ -83,7 +83,7 @@ pub struct Brief {
     /// A node id, or a task in words [default: this repo, as a session's start sees it]
     subject: Vec<String>,
     /// Store the briefing of the repo or the node as the next version of its `brief-…` node
-    #[arg(long, conflicts_with_all = ["nodes", "out"])]
+    #[arg(long, conflicts_with_all = ["nodes", "at", "out"])]
     save: bool,
     #[command(flatten)]
     options: Options,
@@ -99,7 +99,7 @@ impl Brief {
                 let session = Session {
                     slug: &slug,
                     viewer: &Viewer::acting_as(graph, context.engine.actor(), context.site.front_days())?,
-                    now: context.engine.clock.now(),
+                    now: context.engine.time_of(graph)?,
                     briefings: &Vec::from_iter(context.site.subtree_briefing()),
                     serve_stored: !self.save,
                 };

@@ -5,16 +5,20 @@ use serde_json::{Value, json};
 use spor_engine::Check;
 use spor_engine::lookup::{self, NodeFilter};
 use spor_engine::text::{counted, one_line};
+use spor_projections::Graph;
+use spor_projections::graph::Extent;
 use spor_projections::node::{Edge, Node, blob_id};
 
 use super::Format;
 use crate::arguments::key_and_value;
-use crate::context::{Context, Source};
+use crate::context::{AT_HELP, Context, Source};
 use crate::{output, say};
 
 #[derive(clap::Args)]
 pub struct Get {
     id: String,
+    #[arg(long, value_name = "WHEN", help = AT_HELP)]
+    at: Option<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -22,11 +26,16 @@ pub struct Get {
 impl Get {
     pub fn run(self, context: &Context) -> Result<()> {
         let id = self.id.as_str();
-        let (head, text, links, extra) = context.engine.read(Check::Nodes(&[id]), |graph| {
+        let read = |graph: &Graph<'_>| {
             let head = lookup::require(graph, id)?;
             let extra = if self.format.json { context.engine.extra_fields(graph, &head)? } else { Default::default() };
             Ok((head, graph.text(id)?.unwrap_or_default(), graph.links(id)?, extra))
-        })?;
+        };
+        let (head, text, links, extra) = match &self.at {
+            Some(at) if self.format.json => context.engine.read_at(at, Extent::Around(id), read),
+            Some(at) => context.engine.read_at(at, Extent::Node(id), read),
+            None => context.engine.read(Check::Nodes(&[id]), read),
+        }?;
         if !self.format.json {
             output::file(&text)?;
             if let Some(by) = &head.standing.superseded_by {

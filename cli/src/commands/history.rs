@@ -26,6 +26,9 @@ pub struct History {
     /// Print the whole file at that revision
     #[arg(long, requires = "revision")]
     content: bool,
+    /// Leave out the diffs
+    #[arg(long, conflicts_with = "revision")]
+    no_diff: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -40,14 +43,26 @@ impl History {
         if let Some(digits) = &self.revision {
             return self.show_one(&revisions, &digits.to_lowercase());
         }
-        let shown = revisions.iter().rev().take(limit(self.limit));
+        let shown = (0..revisions.len()).rev().take(limit(self.limit));
+        let shown = shown.map(|place| (&revisions[place], (!self.no_diff).then(|| patch(&revisions, place))));
         if self.format.json {
             let head = revisions.last().map(|last| last.event.id.to_string());
-            let history: Vec<Value> = shown.map(entry).collect();
+            let with_patch = |(revision, patch): (&Revision, Option<String>)| {
+                let mut json = entry(revision);
+                json["patch"] = json!(patch);
+                json
+            };
+            let history: Vec<Value> = shown.map(with_patch).collect();
             return Ok(output::json(&json!({"id": id, "head": head, "count": history.len(), "history": history}))?);
         }
         say!("{id} — {}", counted(revisions.len(), "revision"));
-        shown.into_iter().try_for_each(print_entry)
+        for (revision, patch) in shown {
+            print_entry(revision)?;
+            // The first two lines only name the two sides.
+            let lines = patch.iter().flat_map(|patch| patch.lines().skip(2));
+            output::text(&lines.map(|line| format!("      {line}\n")).collect::<String>())?;
+        }
+        Ok(())
     }
 
     fn show_one(&self, revisions: &[Revision], digits: &str) -> Result<()> {
@@ -58,8 +73,7 @@ impl History {
             bail!("{} has no revision '{digits}'; `spor history {0}` lists them", self.id);
         };
         let revision = &revisions[place];
-        let before = revisions[..place].last().and_then(|before| before.text.as_deref()).unwrap_or_default();
-        let patch = diffy::create_patch(before, revision.text.as_deref().unwrap_or_default()).to_string();
+        let patch = patch(revisions, place);
         if self.format.json {
             let mut json = entry(revision);
             for (key, value) in [
@@ -80,6 +94,11 @@ impl History {
     }
 }
 
+fn patch(revisions: &[Revision], place: usize) -> String {
+    let before = revisions[..place].last().and_then(|before| before.text.as_deref()).unwrap_or_default();
+    diffy::create_patch(before, revisions[place].text.as_deref().unwrap_or_default()).to_string()
+}
+
 fn print_entry(revision: &Revision) -> Result<()> {
     let envelope = &revision.event.envelope;
     say!(
@@ -90,10 +109,13 @@ fn print_entry(revision: &Revision) -> Result<()> {
         revision.via.name()
     );
     say!("    {}", revision.message);
+    if let Some(cause) = &revision.cause {
+        say!("    cause: {}  {}", cause.id.short(), history::summary(cause));
+    }
     Ok(())
 }
 
-fn entry(revision: &Revision) -> Value {
+pub(super) fn entry(revision: &Revision) -> Value {
     let (event, actor) = (&revision.event, &revision.event.envelope.actor);
     let (name, email) = name_and_email(actor);
     json!({
@@ -101,6 +123,7 @@ fn entry(revision: &Revision) -> Value {
         "date": iso(event.envelope.time), "message": revision.message, "internal": revision.via == spor_projections::event::Via::Upkeep,
         "person": null, "person_name": null, "commit": revision.commit, "via": revision.via.name(),
         "cause": event.envelope.cause.map(|cause| cause.to_string()),
+        "cause_summary": revision.cause.as_ref().map(history::summary),
     })
 }
 

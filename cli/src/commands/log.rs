@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
-use spor_engine::history::{self, Since, describe};
+use spor_engine::history::{self, Since, summary};
 use spor_engine::ports::iso;
 use spor_engine::text::unknown;
 use spor_engine::{Check, moment, refuse};
@@ -87,16 +87,6 @@ impl Log {
     }
 }
 
-fn summary(event: &Event) -> String {
-    match (Fact::of(event), &event.body) {
-        (Some(fact), _) => {
-            fact.node().map_or_else(|| describe(&fact), |(_, via)| format!("{} ({})", describe(&fact), via.name()))
-        }
-        (None, None) => "(erased)".to_owned(),
-        (None, Some(_)) => "(from a later release)".to_owned(),
-    }
-}
-
 fn line(event: &Event) -> String {
     format!(
         "{}  {}  {:17}  {}",
@@ -107,7 +97,7 @@ fn line(event: &Event) -> String {
     )
 }
 
-fn to_json(event: &Event) -> Value {
+pub(super) fn to_json(event: &Event) -> Value {
     let envelope = &event.envelope;
     json!({
         "id": event.id.to_string(), "kind": envelope.kind, "stream": envelope.stream, "time": iso(envelope.time),

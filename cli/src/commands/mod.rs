@@ -25,7 +25,9 @@ mod schema;
 mod search;
 mod setup;
 mod status;
+mod undo;
 mod upkeep;
+mod why;
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -87,6 +89,8 @@ pub enum Command {
     Person(person::Person),
     /// Say where repos are checked out, and tag them for norms
     Repos(repos::Repos),
+    /// Take back the last change, or the command or distillation of some event
+    Undo(undo::Undo),
     /// List what waits for a person, and give verdicts on it
     Review(review::Review),
 
@@ -125,6 +129,8 @@ pub enum Command {
     Schema(schema::Schema),
     /// Show a node's revisions
     History(history::History),
+    /// Trace a node to its origin, and show how it has been used
+    Why(why::Why),
     /// Show the nodes that changed most recently
     Changes(history::Changes),
     /// Write the nodes as a tar archive
@@ -196,6 +202,7 @@ impl Command {
             Self::Ready(command) => command.run(context),
             Self::PutNode(command) => command.run(context),
             Self::Rm(command) => command.run(context),
+            Self::Undo(command) => command.run(context),
             Self::Review(command) => command.run(context),
             Self::Person(command) => command.run(context),
             Self::Repos(command) => command.run(context),
@@ -215,6 +222,7 @@ impl Command {
             Self::Brief(command) => command.run(context),
             Self::Compile(command) => command.run(context),
             Self::History(command) => command.run(context),
+            Self::Why(command) => command.run(context),
             Self::Changes(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Cost(command) => command.run(context),

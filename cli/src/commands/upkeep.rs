@@ -11,13 +11,14 @@ use spor_projections::lint::{Report, lint, script_errors};
 use spor_projections::markdown::Folder;
 
 use super::Format;
-use crate::context::{Context, Source};
+use crate::context::{AT_HELP, Context, Source};
 use crate::{Failed, output, say, wiring};
 
 #[derive(clap::Args)]
 pub struct Validate {
-    #[command(flatten)]
-    source: Source,
+    /// Check this folder of node files, and not the graph
+    #[arg(long, value_name = "DIR")]
+    nodes: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
 }
@@ -25,21 +26,21 @@ pub struct Validate {
 impl Validate {
     pub fn run(self, context: &Context) -> Result<()> {
         let workspace = &context.site.workspace;
-        let folder = self
-            .source
+        let source = Source { nodes: self.nodes, at: None };
+        let folder = source
             .nodes
             .as_ref()
             .map_or_else(|| context.engine.home.folder.clone(), |dir| Folder::at(context.path(dir)));
         // With broken settings there is no telling which graph is meant.
-        let mut report = match (&self.source.nodes, workspace.fatal_problem()) {
+        let mut report = match (&source.nodes, workspace.fatal_problem()) {
             (None, Some(_)) => Report::default(),
-            _ => context.read(&self.source, Check::AllFiles, |graph| {
+            _ => context.read(&source, Check::AllFiles, |graph| {
                 let mut report = lint(&folder, graph)?;
                 report.errors.extend(script_errors(graph, context.engine.scripts.as_ref()));
                 Ok(report)
             })?,
         };
-        for problem in workspace.problems.iter().filter(|_| self.source.nodes.is_none()) {
+        for problem in workspace.problems.iter().filter(|_| source.nodes.is_none()) {
             if problem.fatal { &mut report.errors } else { &mut report.warnings }.push(problem.to_string());
         }
         if self.format.json {
@@ -93,13 +94,16 @@ pub struct Rebuild {
     /// Make a new graph home here from the journal alone, and leave this one as it is
     #[arg(long, value_name = "DIR")]
     into: Option<PathBuf>,
+    #[arg(long, value_name = "WHEN", help = AT_HELP, requires = "into")]
+    at: Option<String>,
     #[command(flatten)]
     format: Format,
 }
 
 impl Rebuild {
     pub fn run(self, context: &Context) -> Result<()> {
-        let copy = self.into.map(|dir| context.engine.copy_journal_to(&context.path(&dir))).transpose()?;
+        let copy =
+            self.into.map(|dir| context.engine.copy_journal_to(&context.path(&dir), self.at.as_deref())).transpose()?;
         let copy = copy.map(|home| wiring::engine(home, context.site.clock));
         match &copy {
             Some(engine) => engine.restore()?,

@@ -25,6 +25,8 @@ impl Batch<'_> {
 
     /// Makes a pending capture a node of this type, in its own words.
     pub(super) fn retype(&mut self, pending: &Node, kind: &str) -> Result<String> {
+        let captured = self.graph()?.record(pending.id())?.map(|record| Cause::Event(record.event));
+        self.cause = self.cause.or(captured);
         // A refused draft is kept whole as the body.
         let draft = Node::parse(&pending.body).ok();
         let text = draft.as_ref().map_or(&pending.body, |draft| &draft.body);

@@ -99,7 +99,7 @@ impl Batch<'_> {
         let graph = self.graph()?;
         let held = graph.tables().held_drafts()?;
         for id in ids.filter(|id| held.iter().all(|draft| draft.id != *id)) {
-            if graph.record(&id)?.is_none() && !self.file_is_taken(&id)? {
+            if graph.record(&id)?.is_none() && !graph.is_forgotten(&id)? && !self.file_is_taken(&id)? {
                 return Ok(id);
             }
         }

@@ -7,6 +7,7 @@ mod checks;
 mod create;
 mod gates;
 mod identity;
+mod restore;
 mod update;
 
 use std::collections::BTreeSet;
@@ -42,6 +43,8 @@ pub struct Batch<'e> {
     after: Tables,
     facts: Vec<(Fact, Option<Cause>)>,
     via: Via,
+    /// The nodes that are only being put back as they were.
+    restored: BTreeSet<String>,
     /// What led to the events added from here on.
     pub cause: Option<Cause>,
     pub now: i64,
@@ -49,7 +52,16 @@ pub struct Batch<'e> {
 
 impl<'e> Batch<'e> {
     pub(crate) fn new(engine: &'e Engine, before: &'e Tables, via: Via) -> Self {
-        Self { engine, before, after: before.clone(), facts: Vec::new(), via, cause: None, now: engine.clock.now() }
+        Self {
+            engine,
+            before,
+            after: before.clone(),
+            facts: Vec::new(),
+            via,
+            restored: BTreeSet::new(),
+            cause: None,
+            now: engine.clock.now(),
+        }
     }
 
     /// The graph with the batch's changes so far.
@@ -155,17 +167,20 @@ impl<'e> Batch<'e> {
     }
 
     fn file_is_taken(&self, id: &str) -> Result<bool> {
-        let file = format!("{id}.md");
+        self.name_is_taken(&format!("{id}.md"))
+    }
+
+    fn name_is_taken(&self, file: &str) -> Result<bool> {
         let graph = self.graph()?;
-        let on_its_way_out = || Ok::<_, Error>(graph.unwritten_files()?.contains(&file));
-        Ok(graph.node_in_file(&file)?.is_some()
-            || (self.engine.home.folder.path().join(&file).symlink_metadata().is_ok() && !on_its_way_out()?))
+        let on_its_way_out = || Ok::<_, Error>(graph.unwritten_files()?.iter().any(|lagging| lagging == file));
+        Ok(graph.node_in_file(file)?.is_some()
+            || (self.engine.home.folder.path().join(file).symlink_metadata().is_ok() && !on_its_way_out()?))
     }
 
     fn check(&self) -> Result<()> {
         let (before, after) = (Graph::of(self.before)?, self.graph()?);
         let changed: BTreeSet<&str> = self.facts.iter().filter_map(|(fact, _)| Some(fact.node()?.0)).collect();
-        for id in changed {
+        for id in changed.into_iter().filter(|id| !self.restored.contains(*id)) {
             let Some(new) = after.node(id)? else { continue };
             let old = before.node(id)?;
             checks::check(&after, old.as_ref(), &new)?;

@@ -2,12 +2,14 @@
 //!
 //! Bodies are MessagePack maps. A field may be added if it has a default; anything else needs a new version.
 
+mod amends;
 mod graph;
 mod ledger;
 mod session;
 
 use spor_journal::{Cause, Draft, Event};
 
+pub use amends::*;
 pub use graph::*;
 pub use ledger::*;
 pub use session::*;
@@ -61,6 +63,10 @@ facts! {
     NodeWritten: "node.written" in GRAPH,
     NodeChanged: "node.changed" in GRAPH,
     NodeRemoved: "node.removed" in GRAPH,
+    NodeForgotten: "node.forgotten" in GRAPH,
+    ChangeUndone: "change.undone" in GRAPH,
+    ForgetBegun: "forget.begun" in LOCAL,
+    ForgetFinished: "forget.finished" in LOCAL,
     SessionDistilled: "session.distilled" in GRAPH,
     CallStarted: "call.started" in LEDGER,
     CallFinished: "call.finished" in LEDGER,

@@ -82,6 +82,8 @@ impl GraphFold {
         tables.put(&TOTALS, "", &totals);
         tables.put(&REVISIONS, [key([id]), event.position.to_be_bytes().to_vec()].concat(), &change);
 
+        super::past::note_change(tables, event, fact, node.as_ref())?;
+
         let old = match self.changed.remove(id) {
             Some(earlier) => earlier.old,
             None => old_text.map(parse_stored).transpose()?,

@@ -2,6 +2,7 @@
 
 pub(crate) mod catalogue;
 pub(crate) mod fold;
+mod past;
 mod scope;
 pub(crate) mod standing;
 
@@ -17,6 +18,7 @@ use crate::registry::{Registry, Schema};
 use crate::tables::{Table, Tables, key, key_parts};
 use crate::{Error, Result};
 pub use catalogue::{Facet, Section, Shelved};
+pub use past::{Cut, Extent};
 pub use scope::Scope;
 pub use standing::Standing;
 

@@ -8,7 +8,7 @@ use super::*;
 use crate::event::Fact;
 
 /// The key of the call that each `call.started` event began, by the event's id.
-const STARTS: Table<serde_bytes::ByteBuf> = Table::new("ledger.starts");
+pub(super) const STARTS: Table<serde_bytes::ByteBuf> = Table::new("ledger.starts");
 
 /// Gathers changes to the sums, so that a row which many calls touch is rewritten once.
 #[derive(Default)]

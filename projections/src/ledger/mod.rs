@@ -79,6 +79,11 @@ impl<'t> Ledger<'t> {
         self.0.get(&CALLS, key)
     }
 
+    /// The call that a `call.started` event began.
+    pub fn started_by(&self, event: spor_journal::EventId) -> Result<Option<Call>> {
+        self.0.get(&fold::STARTS, event.0)?.map_or(Ok(None), |key| self.call(&key))
+    }
+
     /// The calls that started in `span`, oldest first.
     pub fn calls(&self, span: Range<i64>) -> Result<impl Iterator<Item = Result<Call>> + use<'t>> {
         let end = Bound::Excluded(time_key(span.end.max(span.start)).to_vec());

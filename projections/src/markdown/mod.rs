@@ -31,6 +31,8 @@ pub enum FileError {
     NotUtf8,
     #[error(transparent)]
     Malformed(#[from] ParseError),
+    #[error("holds a node that was forgotten; `spor forget {0}` erases it again")]
+    Forgotten(String),
     #[error("missing id")]
     NoId,
     #[error("duplicate id '{id}' (also in {other})")]

@@ -58,7 +58,10 @@ impl Folder {
                 let edit = match self.read(&file) {
                     Ok(None) => continue,
                     Ok(Some(text)) if is_known(graph, &file, Some(&text))? => Ok(None),
-                    Ok(Some(text)) => id_in(&text).map(|id| Some((id, text))),
+                    Ok(Some(text)) => match id_in(&text) {
+                        Ok(id) if graph.is_forgotten(&id)? => Err(FileError::Forgotten(id)),
+                        id => id.map(|id| Some((id, text))),
+                    },
                     Err(error) => Err(error),
                 };
                 match edit {

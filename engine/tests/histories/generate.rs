@@ -1,4 +1,4 @@
-//! For any history, the views built step by step equal a replay from zero, and so do the files.
+//! Random histories of commands and edits to files, and an engine to run them on.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,10 +7,22 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use spor_engine::ports::{Clock, Reporter, Scripts};
 use spor_engine::write::{Batch, Correction, NewNode};
-use spor_engine::{Check, Engine, Error, Home, read_folder};
+use spor_engine::{Check, Engine, Error, Home};
+use spor_projections::Graph;
 use spor_projections::event::Via;
-use spor_projections::graph::Standing;
-use spor_projections::{Graph, Tables};
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 200, ..Config::default() }
+}
+
+/// A home with one node that no step touches, so that its folder is never empty.
+pub fn started(scratch: &Path) -> Engine {
+    let engine = engine(Home::at(&scratch.join("home")));
+    std::fs::create_dir_all(engine.home.folder.path()).unwrap();
+    std::fs::write(engine.home.folder.path().join("art-keel.md"), "---\nid: art-keel\ntype: artifact\n---\n").unwrap();
+    engine.read(Check::AllFiles, |_| Ok(())).unwrap();
+    engine
+}
 
 struct Quiet;
 
@@ -26,12 +38,12 @@ impl Scripts for Quiet {
     }
 }
 
-fn engine(home: Home) -> Engine {
+pub fn engine(home: Home) -> Engine {
     Engine::new(home, Clock::default(), Box::new(Quiet), Box::new(Quiet))
 }
 
 #[derive(Clone, Debug)]
-enum Step {
+pub enum Step {
     Add {
         id: String,
         kind: String,
@@ -76,7 +88,7 @@ fn any_file() -> impl Strategy<Value = Step> {
     prop_oneof![8 => node, 1 => schema]
 }
 
-fn any_step() -> impl Strategy<Value = Step> {
+pub fn any_step() -> impl Strategy<Value = Step> {
     prop_oneof![
         2 => (ID, KIND, WORDS).prop_map(|(id, kind, text)| Step::Add { id, kind, text }),
         2 => (ID, STATUS).prop_map(|(id, status)| Step::Status(id, status)),
@@ -89,7 +101,7 @@ fn any_step() -> impl Strategy<Value = Step> {
     ]
 }
 
-fn take(engine: &Engine, step: &Step) {
+pub fn take(engine: &Engine, step: &Step) {
     let path = |file: &str| engine.home.folder.path().join(format!("{file}.md"));
     let command = |decide: &dyn Fn(&mut Batch<'_>) -> spor_engine::Result<()>| match engine.write(
         Check::AllFiles,
@@ -118,40 +130,11 @@ fn take(engine: &Engine, step: &Step) {
     engine.read(Check::AllFiles, |_| Ok(())).unwrap();
 }
 
-fn standings(tables: &Tables) -> Vec<(String, Standing)> {
-    let graph = Graph::of(tables).unwrap();
-    graph.heads("").unwrap().map(Result::unwrap).map(|head| (head.id().to_owned(), head.standing)).collect()
-}
-
 /// The bytes on disk of each node's file.
-fn node_files(engine: &Engine) -> BTreeMap<String, Vec<u8>> {
+pub fn node_files(engine: &Engine) -> BTreeMap<String, Vec<u8>> {
     let read = |file: &str| std::fs::read(engine.home.folder.path().join(file)).unwrap();
     let files = |graph: &Graph<'_>| {
         Ok(graph.heads("")?.map(Result::unwrap).map(|head| (head.trail.file.clone(), read(&head.trail.file))).collect())
     };
     engine.read(Check::AllFiles, files).unwrap()
-}
-
-fn check(scratch: &Path, steps: &[Step]) {
-    let original = engine(Home::at(&scratch.join("home")));
-    std::fs::create_dir_all(original.home.folder.path()).unwrap();
-    std::fs::write(original.home.folder.path().join("art-keel.md"), "---\nid: art-keel\ntype: artifact\n---\n")
-        .unwrap();
-    steps.iter().for_each(|step| take(&original, step));
-    assert_eq!(original.verify().unwrap().faults, Vec::<String>::new());
-
-    let copy = engine(Home { may_commit: false, ..original.copy_journal_to(&scratch.join("copy")).unwrap() });
-    copy.restore().unwrap();
-    assert_eq!(node_files(&copy), node_files(&original));
-    let from_files = standings(&read_folder(&copy.home.folder).unwrap());
-    assert_eq!(original.read(Check::AllFiles, |graph| Ok(standings(graph.tables()))).unwrap(), from_files);
-}
-
-proptest! {
-    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 200, ..Config::default() })]
-
-    #[test]
-    fn any_history_replays_to_the_same_views_and_files(steps in prop::collection::vec(any_step(), 5..24)) {
-        check(tempfile::tempdir().unwrap().path(), &steps);
-    }
 }

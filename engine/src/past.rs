@@ -1,0 +1,58 @@
+//! Reading the graph as it was.
+
+use spor_journal::Snapshot;
+use spor_projections::graph::{Cut, Extent};
+use spor_projections::{Graph, Tables};
+
+use crate::history::Since;
+use crate::ports::local;
+use crate::{Check, Engine, Error, Result, lookup, moment, refuse};
+
+impl Engine {
+    /// Runs `query` on the graph as it was at a date, a time, an event or a commit of the graph.
+    pub fn read_at<T>(&self, at: &str, extent: Extent<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
+        let about = match extent {
+            Extent::Everything => None,
+            Extent::Node(id) | Extent::Around(id) => Some(id),
+        };
+        let check = if about.is_some() { Check::Nodes(about.as_slice()) } else { Check::AllFiles };
+        let answer = self.read_log(check, |graph, log| {
+            let cut = self.cut(graph, log, at)?;
+            let past = graph.earlier(log, cut, extent, |done| self.reporter.progress("going back", done, cut.position));
+            self.reporter.progress_ended();
+            let past = past?;
+            let past = Graph::of(&past)?;
+            about.map_or(Ok(()), |id| require_then(graph, &past, id, cut))?;
+            query(&past)
+        })?;
+        answer.map_or_else(
+            || moment::end_of(at, self.clock.now()).and_then(|_| query(&Graph::of(&Tables::in_memory())?)),
+            Ok,
+        )
+    }
+
+    /// The time by which to judge dates in `graph`: its own if it is an earlier one.
+    pub fn time_of(&self, graph: &Graph<'_>) -> Result<i64> {
+        Ok(graph.as_of()?.unwrap_or_else(|| self.clock.now()))
+    }
+
+    pub(crate) fn cut(&self, graph: &Graph<'_>, log: &Snapshot, at: &str) -> Result<Cut> {
+        Ok(match Since::parse_by(moment::end_of, self, graph, log, at)? {
+            Since::Time(time) => graph.cut_at(time)?,
+            Since::Position(position) => {
+                Cut { position, time: log.at(position)?.map_or(0, |event| event.envelope.time) }
+            }
+        })
+    }
+}
+
+fn require_then(present: &Graph<'_>, past: &Graph<'_>, id: &str, cut: Cut) -> Result<(), Error> {
+    if past.contains(id)? {
+        return Ok(());
+    }
+    if present.record(id)?.is_none() {
+        lookup::require(present, id)?;
+    }
+    let state = if past.record(id)?.is_some() { "had been removed" } else { "did not exist yet" };
+    refuse!("{id} {state} at {}; `spor history {id}` shows its revisions", local(cut.time).strftime("%Y-%m-%d %H:%M"))
+}
