@@ -9,11 +9,13 @@
 
 pub mod analytics;
 pub mod brief;
+pub mod code;
 pub mod dispatch;
 pub mod distill;
 mod drain;
 mod engine;
 mod error;
+pub mod forget;
 pub mod health;
 pub mod history;
 mod home;

@@ -1,12 +1,13 @@
 //! Reading the graph as it was.
 
 use spor_journal::Snapshot;
+use spor_projections::event::GRAPH;
 use spor_projections::graph::{Cut, Extent};
 use spor_projections::{Graph, Tables};
 
 use crate::history::Since;
 use crate::ports::local;
-use crate::{Check, Engine, Error, Result, lookup, moment, refuse};
+use crate::{Check, Engine, Result, lookup, moment, refuse};
 
 impl Engine {
     /// Runs `query` on the graph as it was at a date, a time, an event or a commit of the graph.
@@ -17,7 +18,7 @@ impl Engine {
         };
         let check = if about.is_some() { Check::Nodes(about.as_slice()) } else { Check::AllFiles };
         let answer = self.read_log(check, |graph, log| {
-            let cut = self.cut(graph, log, at)?;
+            let cut = self.cut(graph, log, at, extent)?;
             let past = graph.earlier(log, cut, extent, |done| self.reporter.progress("going back", done, cut.position));
             self.reporter.progress_ended();
             let past = past?;
@@ -36,8 +37,9 @@ impl Engine {
         Ok(graph.as_of()?.unwrap_or_else(|| self.clock.now()))
     }
 
-    pub(crate) fn cut(&self, graph: &Graph<'_>, log: &Snapshot, at: &str) -> Result<Cut> {
+    pub(crate) fn cut(&self, graph: &Graph<'_>, log: &Snapshot, at: &str, extent: Extent<'_>) -> Result<Cut> {
         Ok(match Since::parse_by(moment::end_of, self, graph, log, at)? {
+            Since::Time(time) if matches!(extent, Extent::Everything) => with_what_followed(log, graph.cut_at(time)?)?,
             Since::Time(time) => graph.cut_at(time)?,
             Since::Position(position) => {
                 Cut { position, time: log.at(position)?.map_or(0, |event| event.envelope.time) }
@@ -46,7 +48,19 @@ impl Engine {
     }
 }
 
-fn require_then(present: &Graph<'_>, past: &Graph<'_>, id: &str, cut: Cut) -> Result<(), Error> {
+/// Moves a cut past the other events of its time, up to the next change to a node.
+fn with_what_followed(log: &Snapshot, mut cut: Cut) -> Result<Cut> {
+    for event in log.after(cut.position)? {
+        let event = event?;
+        if event.envelope.time > cut.time || event.envelope.stream == GRAPH {
+            break;
+        }
+        cut.position = event.position;
+    }
+    Ok(cut)
+}
+
+fn require_then(present: &Graph<'_>, past: &Graph<'_>, id: &str, cut: Cut) -> Result<()> {
     if past.contains(id)? {
         return Ok(());
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use spor_journal::Snapshot;
 use spor_projections::event::{Fact, NodeWritten, Via};
+use spor_projections::graph::Extent;
 use spor_projections::markdown::Folder;
 use spor_projections::{Graph, Tables, Views, guarded};
 
@@ -54,14 +55,14 @@ impl Engine {
         let fitting = cursor.map_or(Ok(false), |cursor| log.contains(cursor))?;
         let mut replay = Tables::in_memory();
         let upto = cursor.filter(|_| fitting).map_or(u64::MAX, |cursor| cursor.position);
-        replay.fold(&log.range(1..=upto)?.collect::<Result<Vec<_>, _>>()?)?;
+        replay.replay(&log, 1..=upto, drop)?;
         if let Some(views) = views.filter(|_| fitting) {
             let different = views.differences(&replay)?;
             verified.faults.extend(
                 different.iter().map(|table| format!("the view '{table}' differs from a replay; run `spor rebuild`")),
             );
         }
-        replay.fold(&log.range(upto.saturating_add(1)..=u64::MAX)?.collect::<Result<Vec<_>, _>>()?)?;
+        replay.replay(&log, upto.saturating_add(1)..=u64::MAX, drop)?;
         verified.nodes = Graph::of(&replay)?.totals()?.nodes;
         Ok(())
     }
@@ -78,7 +79,8 @@ impl Engine {
         self.take_inbox()?;
         let copy = Home::at(dir);
         self.read_log(Check::AllFiles, |graph, log| {
-            let through = at.map_or(Ok(u64::MAX), |at| self.cut(graph, log, at).map(|cut| cut.position))?;
+            let through =
+                at.map_or(Ok(u64::MAX), |at| self.cut(graph, log, at, Extent::Everything).map(|cut| cut.position))?;
             Ok(log.copy_to(&copy.store.lock(PATIENCE)?, through)?)
         })?;
         Ok(copy)

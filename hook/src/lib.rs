@@ -8,6 +8,8 @@
 //! the command line shares.
 
 mod call;
+mod code;
+mod compaction;
 mod fail_open;
 mod invocation;
 mod launch;

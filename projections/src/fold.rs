@@ -1,6 +1,9 @@
 //! The one fold from events to every view. It is pure: no clock, no model, no file.
 
-use spor_journal::{Cursor, Event};
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+use spor_journal::{Cursor, Event, Snapshot};
 
 use crate::Result;
 use crate::event::Fact;
@@ -45,12 +48,22 @@ impl Tables {
             ledger.apply(self, event, &fact)?;
             markdown::state::apply(self, &fact)?;
             forgotten::apply(self, event.position, &fact)?;
+            crate::code::apply(self, event, &fact)?;
             work::apply(self, event, &fact)?;
         }
         graph.finish(self)?;
         ledger.finish(self)?;
         if progress.cursor.is_some() {
             self.put(&PROGRESS, "", &progress);
+        }
+        Ok(())
+    }
+
+    /// Folds a stretch of the journal, holding few of its events at a time. `progress` hears each position reached.
+    pub fn replay(&mut self, log: &Snapshot, positions: RangeInclusive<u64>, progress: impl Fn(u64)) -> Result<()> {
+        for chunk in &log.range(positions)?.chunks(crate::views::CHUNK) {
+            progress(self.progress()?.position());
+            self.fold(&chunk.collect::<Result<Vec<_>, _>>()?)?;
         }
         Ok(())
     }

@@ -33,8 +33,7 @@ impl Bench {
         bench
     }
 
-    /// Milliseconds from start to exit.
-    pub fn time(&self, (program, arguments, stdin): &Call) -> f64 {
+    fn command(&self, (program, arguments, stdin): &Call) -> Command {
         let input = self.scratch.path().join("stdin");
         std::fs::write(&input, stdin).unwrap();
         let mut command = Command::new(which::which(program).unwrap());
@@ -50,10 +49,29 @@ impl Bench {
             std::os::unix::fs::symlink(which::which("git").unwrap(), tools.join("git")).unwrap();
         }
         command.env("PATH", tools).stdin(File::open(input).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    /// Milliseconds from start to exit, and the most memory held on the way, in MB, where `/proc` tells it.
+    pub fn time_and_memory(&self, call: &Call) -> (f64, Option<u64>) {
+        let (start, mut child, mut peak) = (Instant::now(), self.command(call).spawn().unwrap(), None);
+        while child.try_wait().unwrap().is_none() {
+            let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+            let kilobytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
+            peak = peak.max(kilobytes.and_then(|figure| figure.parse::<u64>().ok()));
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        assert!(child.wait().unwrap().success(), "{call:?} failed");
+        (start.elapsed().as_secs_f64() * 1000.0, peak.map(|kilobytes| kilobytes >> 10))
+    }
+
+    /// Milliseconds from start to exit.
+    pub fn time(&self, call: &Call) -> f64 {
+        let mut command = self.command(call);
         let start = Instant::now();
         let status = command.status().unwrap();
         let elapsed = start.elapsed();
-        assert!(status.success(), "{program} {arguments:?} failed");
+        assert!(status.success(), "{call:?} failed");
         elapsed.as_secs_f64() * 1000.0
     }
 

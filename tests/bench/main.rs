@@ -2,6 +2,7 @@
 
 mod bench;
 mod graph;
+mod history;
 mod interfaces;
 
 fn main() {
@@ -12,6 +13,9 @@ fn main() {
     }
     let named: Vec<&String> = arguments.iter().filter(|argument| argument.parse::<usize>().is_err()).collect();
     let wanted = |part: &str| named.is_empty() || named.iter().any(|name| *name == part);
+    if wanted("history") {
+        history::measure();
+    }
     if wanted("interfaces") {
         sizes.into_iter().for_each(interfaces::measure);
     }

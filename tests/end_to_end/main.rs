@@ -1,19 +1,27 @@
 //! Spor as its users meet it: the real binaries, on a scratch machine.
 
+mod agents_md;
 mod briefing;
 mod capturing;
 mod claims;
+mod code;
 mod conformance;
 mod cost;
 mod dispatch;
 mod distilling;
 mod doctor;
 mod durability;
+mod forgetting;
 mod harness;
 mod identity;
+mod install;
+mod installed_hooks;
 mod markdown;
 mod meaning;
 mod model;
+mod past;
 mod real_data;
+mod real_hosts;
 mod secrets;
+mod undoing;
 mod writing;

@@ -38,7 +38,7 @@ mod trust;
 mod workspace;
 mod worktree;
 
-pub use code::{Base, Changes, CodeRepo, Commit, Drift, Person, Version};
+pub use code::{Changes, CodeRepo, Commit, Object, Person, Version};
 pub use config::edit::{Edit, Scope};
 pub use config::keys::{Guard, KEYS, Key};
 pub use config::kind::Kind;
@@ -46,6 +46,7 @@ pub use config::listing::{Setting, Source};
 pub use config::typed::*;
 pub use env::Env;
 pub use error::{Error, Result};
+pub use files::{Readers, replace as replace_file};
 pub use identity::slug::{is_slug, slug_of};
 pub use identity::{Claim, Project};
 pub use opt_in::Activation;

@@ -2,7 +2,9 @@
 
 mod add;
 mod analytics;
+mod blame;
 mod brief;
+mod check;
 mod claim;
 mod config;
 mod cost;
@@ -12,8 +14,10 @@ mod doctor;
 mod drain;
 mod edit;
 mod export;
+mod forget;
 mod get;
 mod history;
+mod install;
 mod log;
 mod next;
 mod person;
@@ -42,6 +46,17 @@ pub enum Command {
     Demo(demo::Demo),
     /// Create the graph home (the first write does too)
     Init,
+    /// Wire Spor's hooks, skills and MCP server into coding agents
+    #[command(alias = "setup")]
+    Install(install::Install),
+    /// Refresh what `install` wrote, after Spor was updated or moved
+    #[command(alias = "update")]
+    Upgrade(install::Upgrade),
+    /// Take out what `install` wrote; the graph stays
+    Uninstall(install::Uninstall),
+    /// Write or refresh Spor's block in this repo's AGENTS.md
+    #[command(alias = "agents")]
+    AgentsMd(install::AgentsMd),
     /// Turn the hooks on in this repo
     Enable(setup::Enable),
     /// Turn the hooks off in this repo
@@ -91,6 +106,8 @@ pub enum Command {
     Repos(repos::Repos),
     /// Take back the last change, or the command or distillation of some event
     Undo(undo::Undo),
+    /// Erase a node from the journal, the files and the git history, for the secret that got in
+    Forget(forget::Forget),
     /// List what waits for a person, and give verdicts on it
     Review(review::Review),
 
@@ -133,6 +150,11 @@ pub enum Command {
     Why(why::Why),
     /// Show the nodes that changed most recently
     Changes(history::Changes),
+    /// Show the nodes behind a commit
+    #[command(alias = "commits")]
+    Blame(blame::Blame),
+    /// Check changed files against the coupling norms
+    Check(check::Check),
     /// Write the nodes as a tar archive
     Export(export::Export),
 
@@ -169,6 +191,10 @@ impl Command {
                 | Self::Doctor(_)
                 | Self::Enable(_)
                 | Self::Disable
+                | Self::Install(_)
+                | Self::Upgrade(_)
+                | Self::Uninstall(_)
+                | Self::AgentsMd(_)
                 | Self::Demo(_)
                 | Self::Completions { .. }
                 | Self::Version
@@ -184,6 +210,10 @@ impl Command {
         match self {
             Self::Demo(command) => command.run(context),
             Self::Init => setup::init(context),
+            Self::Install(command) => command.run(context),
+            Self::Upgrade(command) => command.run(context),
+            Self::Uninstall(command) => command.run(context),
+            Self::AgentsMd(command) => command.run(context),
             Self::Enable(command) => command.run(context),
             Self::Disable => setup::disable(context),
             Self::Link(command) => command.run(context),
@@ -203,6 +233,7 @@ impl Command {
             Self::PutNode(command) => command.run(context),
             Self::Rm(command) => command.run(context),
             Self::Undo(command) => command.run(context),
+            Self::Forget(command) => command.run(context),
             Self::Review(command) => command.run(context),
             Self::Person(command) => command.run(context),
             Self::Repos(command) => command.run(context),
@@ -224,6 +255,8 @@ impl Command {
             Self::History(command) => command.run(context),
             Self::Why(command) => command.run(context),
             Self::Changes(command) => command.run(context),
+            Self::Blame(command) => command.run(context),
+            Self::Check(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Cost(command) => command.run(context),
             Self::Log(command) => command.run(context),

@@ -23,6 +23,7 @@ use crate::model::{Access, Answer, Ask, Failure, Models, Purpose};
 use crate::ports::wall_clock;
 use crate::write::Batch;
 use crate::{Caller, Check, Drained, Engine, Result};
+pub(crate) use admit::PENDING;
 pub use nudge::{MAX_NUDGES, render_nudge};
 pub use review::{Verdict, Waiting, WaitingKind, waiting};
 
@@ -60,6 +61,7 @@ impl Engine {
             let Some(_lock) = self.job_lock("model", caller)? else { break };
             while let Some(job) = self.next_job(caller, &tried)? {
                 tried.insert(job.id);
+                drained.folders.insert(job.request.origin().folder.clone());
                 Worker { engine: self, models, job: &job }.run(caller, drained)?;
                 self.drain_files(Caller::Background, drained)?;
             }

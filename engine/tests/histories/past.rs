@@ -31,8 +31,7 @@ fn check(scratch: &Path, steps: &[Step], copied: prop::sample::Index) {
         replay.fold([&event]).unwrap();
         let (at, expected) = (event.id.to_string(), Graph::of(&replay).unwrap());
         let different = original.read_at(&at, Extent::Everything, |graph| Ok(graph.tables().differences(&replay)?));
-        // How far the files have followed is no part of the graph.
-        assert!(different.unwrap().iter().all(|table| table.starts_with("markdown.") || *table == "progress"));
+        assert_eq!(different.unwrap(), Vec::<&str>::new());
         for id in ["n-a", "n-b", "n-c", "n-d", "n-e"] {
             let found = [Extent::Node(id), Extent::Around(id)]
                 .map(|extent| original.read_at(&at, extent, |graph| Ok(around(graph, id))).ok());

@@ -3,6 +3,7 @@
 //! Bodies are MessagePack maps. A field may be added if it has a default; anything else needs a new version.
 
 mod amends;
+mod code;
 mod graph;
 mod ledger;
 mod session;
@@ -10,6 +11,7 @@ mod session;
 use spor_journal::{Cause, Draft, Event};
 
 pub use amends::*;
+pub use code::*;
 pub use graph::*;
 pub use ledger::*;
 pub use session::*;
@@ -81,6 +83,10 @@ facts! {
     WorkFailed: "work.failed" in LOCAL,
     DraftHeld: "draft.held" in LOCAL,
     DraftJudged: "draft.judged" in LOCAL,
+    CommitNoticed: "commit.noticed" in LOCAL,
+    CommitRead: "commit.read" in LOCAL,
+    CodeScanned: "code.scanned" in LOCAL,
+    FreshnessChanged: "freshness.changed" in LOCAL,
     FilesWritten: "files.written" in LOCAL,
     FilesLost: "files.lost" in LOCAL,
     FilesCommitted: "files.committed" in LOCAL,

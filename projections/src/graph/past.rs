@@ -12,7 +12,6 @@ use crate::event::Fact;
 use crate::node::Node;
 use crate::registry::Schema;
 use crate::tables::{Table, Tables, decode, key, key_parts};
-use crate::views::CHUNK;
 
 /// By [`time_key`]: the position of the last change made by then. Times and positions rise together.
 const TIMELINE: Table<u64> = Table::new("past.timeline");
@@ -97,13 +96,8 @@ impl Graph<'_> {
     pub fn earlier(&self, log: &Snapshot, cut: Cut, extent: Extent<'_>, progress: impl Fn(u64)) -> Result<Tables> {
         let mut tables = Tables::in_memory();
         match extent {
-            Extent::Everything if cut.position >= self.totals()?.last_change => tables = self.tables.clone(),
-            Extent::Everything => {
-                for chunk in &log.range(0..=cut.position)?.chunks(CHUNK) {
-                    progress(tables.progress()?.position());
-                    tables.fold(&chunk.collect::<Result<Vec<_>, _>>()?)?;
-                }
-            }
+            Extent::Everything if cut.position == self.tables.progress()?.position() => tables = self.tables.clone(),
+            Extent::Everything => tables.replay(log, 0..=cut.position, progress)?,
             Extent::Node(id) => tables.fold(&self.changes_to(log, cut, vec![id.to_owned()])?)?,
             Extent::Around(id) => {
                 let mut ids = self.ever_linked(id, cut, |_| true)?;
