@@ -9,7 +9,7 @@ use spor_engine::queue::Filter;
 use spor_engine::{Caller, Check, Drained, Engine, Home, read_folder};
 use spor_hook::{Launcher, Site};
 use spor_projections::Graph;
-use spor_projections::graph::Extent;
+use spor_projections::graph::Portion;
 use spor_projections::markdown::Folder;
 use spor_workspace::{Activation, Env, Mode, is_slug, slug_of};
 
@@ -63,7 +63,7 @@ impl Context {
     ) -> Result<T> {
         Ok(match (&source.nodes, &source.at) {
             (Some(dir), _) => query(&Graph::of(&read_folder(&Folder::at(self.path(dir)))?)?)?,
-            (None, Some(at)) => self.engine.read_at(at, Extent::Everything, query)?,
+            (None, Some(at)) => self.engine.read_at(at, Portion::Everything, query)?,
             (None, None) => self.engine.read(check, query)?,
         })
     }

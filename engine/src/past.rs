@@ -2,7 +2,7 @@
 
 use spor_journal::Snapshot;
 use spor_projections::event::GRAPH;
-use spor_projections::graph::{Cut, Extent};
+use spor_projections::graph::{Cut, Portion};
 use spor_projections::{Graph, Tables};
 
 use crate::history::Since;
@@ -11,15 +11,16 @@ use crate::{Check, Engine, Result, lookup, moment, refuse};
 
 impl Engine {
     /// Runs `query` on the graph as it was at a date, a time, an event or a commit of the graph.
-    pub fn read_at<T>(&self, at: &str, extent: Extent<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
-        let about = match extent {
-            Extent::Everything => None,
-            Extent::Node(id) | Extent::Around(id) => Some(id),
+    pub fn read_at<T>(&self, at: &str, portion: Portion<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
+        let about = match portion {
+            Portion::Everything => None,
+            Portion::Node(id) | Portion::Around(id) => Some(id),
         };
         let check = if about.is_some() { Check::Nodes(about.as_slice()) } else { Check::AllFiles };
         let answer = self.read_log(check, |graph, log| {
-            let cut = self.cut(graph, log, at, extent)?;
-            let past = graph.earlier(log, cut, extent, |done| self.reporter.progress("going back", done, cut.position));
+            let cut = self.cut(graph, log, at, portion)?;
+            let past =
+                graph.earlier(log, cut, portion, |done| self.reporter.progress("going back", done, cut.position));
             self.reporter.progress_ended();
             let past = past?;
             let past = Graph::of(&past)?;
@@ -37,9 +38,11 @@ impl Engine {
         Ok(graph.as_of()?.unwrap_or_else(|| self.clock.now()))
     }
 
-    pub(crate) fn cut(&self, graph: &Graph<'_>, log: &Snapshot, at: &str, extent: Extent<'_>) -> Result<Cut> {
+    pub(crate) fn cut(&self, graph: &Graph<'_>, log: &Snapshot, at: &str, portion: Portion<'_>) -> Result<Cut> {
         Ok(match Since::parse_by(moment::end_of, self, graph, log, at)? {
-            Since::Time(time) if matches!(extent, Extent::Everything) => with_what_followed(log, graph.cut_at(time)?)?,
+            Since::Time(time) if matches!(portion, Portion::Everything) => {
+                with_what_followed(log, graph.cut_at(time)?)?
+            }
             Since::Time(time) => graph.cut_at(time)?,
             Since::Position(position) => {
                 Cut { position, time: log.at(position)?.map_or(0, |event| event.envelope.time) }

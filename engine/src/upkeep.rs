@@ -4,7 +4,7 @@ use std::path::Path;
 
 use spor_journal::Snapshot;
 use spor_projections::event::{Fact, NodeWritten, Via};
-use spor_projections::graph::Extent;
+use spor_projections::graph::Portion;
 use spor_projections::markdown::Folder;
 use spor_projections::{Graph, Tables, Views, guarded};
 
@@ -80,7 +80,7 @@ impl Engine {
         let copy = Home::at(dir);
         self.read_log(Check::AllFiles, |graph, log| {
             let through =
-                at.map_or(Ok(u64::MAX), |at| self.cut(graph, log, at, Extent::Everything).map(|cut| cut.position))?;
+                at.map_or(Ok(u64::MAX), |at| self.cut(graph, log, at, Portion::Everything).map(|cut| cut.position))?;
             Ok(log.copy_to(&copy.store.lock(PATIENCE)?, through)?)
         })?;
         Ok(copy)

@@ -6,7 +6,7 @@ use spor_engine::Check;
 use spor_engine::lookup::{self, NodeFilter};
 use spor_engine::text::{counted, one_line};
 use spor_projections::Graph;
-use spor_projections::graph::Extent;
+use spor_projections::graph::Portion;
 use spor_projections::node::{Edge, Node, blob_id};
 
 use super::Format;
@@ -32,8 +32,8 @@ impl Get {
             Ok((head, graph.text(id)?.unwrap_or_default(), graph.links(id)?, extra))
         };
         let (head, text, links, extra) = match &self.at {
-            Some(at) if self.format.json => context.engine.read_at(at, Extent::Around(id), read),
-            Some(at) => context.engine.read_at(at, Extent::Node(id), read),
+            Some(at) if self.format.json => context.engine.read_at(at, Portion::Around(id), read),
+            Some(at) => context.engine.read_at(at, Portion::Node(id), read),
             None => context.engine.read(Check::Nodes(&[id]), read),
         }?;
         if !self.format.json {

@@ -5,7 +5,7 @@ use std::path::Path;
 use proptest::prelude::*;
 use spor_engine::{Check, Home};
 use spor_journal::Event;
-use spor_projections::graph::{Extent, Link, Standing};
+use spor_projections::graph::{Link, Portion, Standing};
 use spor_projections::{Graph, Tables};
 
 use crate::generate::{Step, any_step, engine, node_files, seeded, started, take};
@@ -30,11 +30,11 @@ fn check(scratch: &Path, steps: &[Step], copied: prop::sample::Index) {
     for event in events.unwrap().unwrap() {
         replay.fold([&event]).unwrap();
         let (at, expected) = (event.id.to_string(), Graph::of(&replay).unwrap());
-        let different = original.read_at(&at, Extent::Everything, |graph| Ok(graph.tables().differences(&replay)?));
+        let different = original.read_at(&at, Portion::Everything, |graph| Ok(graph.tables().differences(&replay)?));
         assert_eq!(different.unwrap(), Vec::<&str>::new());
         for id in ["n-a", "n-b", "n-c", "n-d", "n-e"] {
-            let found = [Extent::Node(id), Extent::Around(id)]
-                .map(|extent| original.read_at(&at, extent, |graph| Ok(around(graph, id))).ok());
+            let found = [Portion::Node(id), Portion::Around(id)]
+                .map(|portion| original.read_at(&at, portion, |graph| Ok(around(graph, id))).ok());
             let expected = expected.contains(id).unwrap().then(|| around(&expected, id));
             assert_eq!(found[1], expected);
             let [alone, expected] =

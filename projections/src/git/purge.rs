@@ -59,13 +59,14 @@ impl Repository {
         let mut lists = Vec::new();
         for path in files_under(&dir.join("logs")).into_iter().chain(files_under(&dir.join("shallow"))) {
             let text = fs_err::read(&path)?;
-            let lines = text.to_str_lossy().lines().map(|line| relisted(line, &mut rewriter, censor)).try_collect();
+            let lines: Result<String> =
+                text.to_str_lossy().lines().map(|line| relisted(line, &mut rewriter, censor)).collect();
             lists.push((path, lines?));
         }
         self.rewrite_index(&mut rewriter)?;
         self.move_refs(&mut rewriter)?;
         for (path, lines) in lists {
-            fs_err::write(path, Vec::<String>::concat(&lines))?;
+            fs_err::write(path, lines)?;
         }
         for name in SCRATCH.iter().chain(SCRATCH_FOLDERS) {
             files_under(&dir.join(name)).iter().try_for_each(fs_err::remove_file)?;

@@ -18,7 +18,7 @@ use crate::registry::{Registry, Schema};
 use crate::tables::{Table, Tables, key, key_parts};
 use crate::{Error, Result};
 pub use catalogue::{Facet, Section, Shelved};
-pub use past::{Cut, Extent};
+pub use past::{Cut, Portion};
 pub use scope::Scope;
 pub use standing::Standing;
 

@@ -29,7 +29,7 @@ pub struct Cut {
 
 /// How much of an earlier graph a query needs.
 #[derive(Clone, Copy, Debug)]
-pub enum Extent<'a> {
+pub enum Portion<'a> {
     Everything,
     /// A node's text, and what superseded it.
     Node(&'a str),
@@ -92,14 +92,14 @@ impl Graph<'_> {
         self.tables.get(&AS_OF, "")
     }
 
-    /// The views at `cut`, in memory. Only [`Extent::Everything`] replays the journal, and tells `progress` of it.
-    pub fn earlier(&self, log: &Snapshot, cut: Cut, extent: Extent<'_>, progress: impl Fn(u64)) -> Result<Tables> {
+    /// The views at `cut`, in memory. Only [`Portion::Everything`] replays the journal, and tells `progress` of it.
+    pub fn earlier(&self, log: &Snapshot, cut: Cut, portion: Portion<'_>, progress: impl Fn(u64)) -> Result<Tables> {
         let mut tables = Tables::in_memory();
-        match extent {
-            Extent::Everything if cut.position == self.tables.progress()?.position() => tables = self.tables.clone(),
-            Extent::Everything => tables.replay(log, 0..=cut.position, progress)?,
-            Extent::Node(id) => tables.fold(&self.changes_to(log, cut, vec![id.to_owned()])?)?,
-            Extent::Around(id) => {
+        match portion {
+            Portion::Everything if cut.position == self.tables.progress()?.position() => tables = self.tables.clone(),
+            Portion::Everything => tables.replay(log, 0..=cut.position, progress)?,
+            Portion::Node(id) => tables.fold(&self.changes_to(log, cut, vec![id.to_owned()])?)?,
+            Portion::Around(id) => {
                 let mut ids = self.ever_linked(id, cut, |_| true)?;
                 ids.push(id.to_owned());
                 tables.fold(&self.changes_to(log, cut, ids)?)?;
