@@ -38,9 +38,9 @@ fn with_a_leak() -> World {
 
 #[test]
 fn a_captured_secret_goes_from_every_place_that_it_reached() {
-    let world = World::new();
+    let world =
+        World::new().with_model(&node_block("dec-door", "decision", &format!("Staging opens with {SECRET}"), ""));
     world.spor("add --type decision --id dec-carts 'Carts expire after a week'");
-    let world = world.with_model(&node_block("dec-door", "decision", &format!("Staging opens with {SECRET}"), ""));
     world.spor(&format!("add 'the staging door is {SECRET} for now'"));
     world.spor("drain");
     for _ in 0..2 {

@@ -55,8 +55,11 @@ fn unit_of(log: &Snapshot, event: &Event) -> Result<Unit> {
         && let Some(batch) = walk.previous_batch()?
     {
         let (made_by_undo, is_first) = (batch.iter().any(|(_, fact)| is_undo(fact)), walk.end + 1 == first);
-        if is_first && batch.iter().any(|(_, fact)| is_forgetting(fact)) {
-            refuse!("{short} is part of `spor forget`, which cannot be undone");
+        if batch.iter().any(|(_, fact)| is_forgetting(fact)) {
+            if is_first {
+                refuse!("{short} is part of `spor forget`, which cannot be undone");
+            }
+            continue;
         }
         for (other, fact) in batch.into_iter().rev().filter(|(_, fact)| is_change(fact) || is_undo(fact)) {
             let follows = !made_by_undo && !is_by_hand(&other) && root_of(log, &other)?.id == root.id;

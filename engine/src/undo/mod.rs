@@ -84,7 +84,7 @@ impl Batch<'_> {
         let waiting = self.graph()?.tables().held_drafts()?;
         for (event, fact) in &unit.events {
             match fact {
-                Fact::DraftHeld(draft) if waiting.iter().any(|held| held.event == event.id) => {
+                Fact::DraftHeld(draft) if waiting.iter().any(|held| held.text == draft.text) => {
                     self.record(DraftJudged { id: draft.id.clone(), accepted: false })?;
                 }
                 Fact::DraftJudged(_) => {

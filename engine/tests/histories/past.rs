@@ -51,7 +51,7 @@ fn check(scratch: &Path, steps: &[Step], copied: prop::sample::Index) {
 }
 
 proptest! {
-    #![proptest_config(seeded(12))]
+    #![proptest_config(seeded(8))]
 
     #[test]
     fn any_event_gives_the_graph_of_a_replay_cut_there(

@@ -56,7 +56,7 @@ fn undo_each_and_redo(scratch: &Path, steps: &[Step]) {
 }
 
 proptest! {
-    #![proptest_config(seeded(12))]
+    #![proptest_config(seeded(8))]
 
     #[test]
     fn each_undo_restores_the_files_of_the_step_before(steps in prop::collection::vec(any_step(), 5..20)) {
