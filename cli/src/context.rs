@@ -63,7 +63,7 @@ impl Context {
     ) -> Result<T> {
         Ok(match (&source.nodes, &source.at) {
             (Some(dir), _) => query(&Graph::of(&read_folder(&Folder::at(self.path(dir)))?)?)?,
-            (None, Some(at)) => self.engine.read_at(at, Portion::Everything, query)?,
+            (None, at @ Some(_)) => self.engine.read_at(at.as_deref(), Portion::Everything, query)?,
             (None, None) => self.engine.read(check, query)?,
         })
     }
@@ -122,12 +122,14 @@ impl Context {
     }
 
     /// Hands what the command left undone to a drain in the background.
-    pub fn finish(&self) {
-        if self.engine.take_left_work()
-            && let Err(error) = self.launcher.start_drain(&self.site.workspace.cwd)
-        {
-            output::note(&format!("warning: could not start a drain ({error}); run `spor drain` to commit"));
+    pub fn finish(&self) -> Option<std::process::Child> {
+        if !self.engine.take_left_work() {
+            return None;
         }
+        self.launcher.start_drain(&self.site.workspace.cwd).unwrap_or_else(|error| {
+            output::note(&format!("warning: could not start a drain ({error}); run `spor drain` to commit"));
+            None
+        })
     }
 }
 

@@ -15,6 +15,7 @@ pub mod distill;
 mod drain;
 mod engine;
 mod error;
+pub mod explore;
 pub mod forget;
 pub mod health;
 pub mod history;
@@ -29,6 +30,7 @@ pub mod ports;
 mod presence;
 pub mod queue;
 pub mod redact;
+pub mod reports;
 mod take_in;
 #[cfg(test)]
 mod testing;

@@ -6,6 +6,8 @@ use serde_json::json;
 use spor_projections::Graph;
 use spor_projections::graph::Head;
 use spor_projections::node::Value;
+use spor_projections::registry::Registry;
+use spor_projections::registry::describe::{Description, Entry};
 
 use crate::text::{nearest, one_line, unknown};
 use crate::{Engine, Result, refuse};
@@ -47,6 +49,17 @@ pub fn known_type(graph: &Graph<'_>, typed: &str) -> Result<String> {
         refuse!("{}", unknown("type", typed, graph.registry().node_types.iter().map(|kind| &kind.name)));
     }
     Ok(kind)
+}
+
+/// The type of node or edge that `typed` names, by any of its names.
+pub fn described_type<'d>(registry: &Registry, all: &'d Description, typed: &str) -> Result<&'d Entry> {
+    let typed = typed.trim().to_lowercase();
+    let types = || all.node_types.iter().chain(&all.edge_types);
+    let named = |name: &str| types().find(|entry| entry.facts["type"] == name);
+    match named(&typed).or_else(|| named(&registry.edge_type(&typed)?.0.name)) {
+        Some(entry) => Ok(entry),
+        None => refuse!("{}", unknown("type", &typed, types().filter_map(|entry| entry.facts["type"].as_str()))),
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -10,13 +10,19 @@ use crate::ports::local;
 use crate::{Check, Engine, Result, lookup, moment, refuse};
 
 impl Engine {
-    /// Runs `query` on the graph as it was at a date, a time, an event or a commit of the graph.
-    pub fn read_at<T>(&self, at: &str, portion: Portion<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
+    /// Runs `query` on the graph as it was at a date, a time, an event or a commit of the graph, or else as it is.
+    pub fn read_at<T>(
+        &self,
+        at: Option<&str>,
+        portion: Portion<'_>,
+        query: impl Fn(&Graph<'_>) -> Result<T>,
+    ) -> Result<T> {
         let about = match portion {
             Portion::Everything => None,
             Portion::Node(id) | Portion::Around(id) => Some(id),
         };
         let check = if about.is_some() { Check::Nodes(about.as_slice()) } else { Check::AllFiles };
+        let Some(at) = at else { return self.read(check, query) };
         let answer = self.read_log(check, |graph, log| {
             let cut = self.cut(graph, log, at, portion)?;
             let past =

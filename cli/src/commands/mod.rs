@@ -19,6 +19,7 @@ mod get;
 mod history;
 mod install;
 mod log;
+mod mcp;
 mod next;
 mod person;
 mod program;
@@ -122,6 +123,8 @@ pub enum Command {
     /// Hand a task to an agent in the background
     #[command(alias = "bg")]
     Dispatch(Box<dispatch::Dispatch>),
+    /// Serve the tools for agents over MCP, on stdin and stdout
+    Mcp,
     #[command(hide = true)]
     Supervise(dispatch::Supervise),
 
@@ -191,6 +194,7 @@ impl Command {
                 | Self::Doctor(_)
                 | Self::Enable(_)
                 | Self::Disable
+                | Self::Mcp
                 | Self::Install(_)
                 | Self::Upgrade(_)
                 | Self::Uninstall(_)
@@ -245,6 +249,7 @@ impl Command {
             Self::Extend(command) => command.run(context),
             Self::Release(command) => command.run(context),
             Self::Dispatch(command) => command.run(context),
+            Self::Mcp => mcp::serve(context),
             Self::Supervise(command) => command.run(context),
             Self::Get(command) => command.run(context),
             Self::Query(command) => command.run(context),

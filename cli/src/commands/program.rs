@@ -1,12 +1,10 @@
 //! `program`: progress towards a goal.
 
 use anyhow::Result;
-use serde::Serialize;
-use serde_json::{Value, json};
-use spor_engine::ports::iso;
+use spor_engine::Check;
+use spor_engine::reports::{Goal, ProgramReport};
 use spor_engine::text::one_line;
-use spor_engine::{Check, lookup};
-use spor_projections::program::{self, Progress};
+use spor_projections::program::Progress;
 
 use super::Format;
 use crate::arguments::limit;
@@ -31,34 +29,16 @@ pub struct Program {
     format: Format,
 }
 
-#[derive(Serialize)]
-struct Envelope<'a> {
-    found: bool,
-    root_id: &'a str,
-    root: Value,
-    #[serde(flatten)]
-    program: &'a program::Program,
-    generated_at: String,
-}
-
 impl Program {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (root, program) = context.read(&self.source, Check::AllFiles, |graph| {
-            let root = lookup::require(graph, &self.id)?;
-            let program = program::program(graph, root.id(), limit(self.max_depth), limit(self.max_nodes))?;
-            Ok((root, program))
+        let report = context.read(&self.source, Check::AllFiles, |graph| {
+            context.engine.program(graph, &self.id, limit(self.max_depth), limit(self.max_nodes))
         })?;
-        let id = root.id();
         if self.format.json {
-            return Ok(output::json(&Envelope {
-                found: true,
-                root_id: id,
-                root: json!({"id": id, "title": root.title(), "type": root.kind()}),
-                program: &program,
-                generated_at: iso(context.engine.clock.now()),
-            })?);
+            return Ok(output::json(&report)?);
         }
-        say!("program {id} — {}", one_line(root.title(), 160));
+        let ProgramReport { root: Goal { id, title, .. }, program, .. } = &report;
+        say!("program {id} — {}", one_line(title, 160));
         let Progress { total, done, active, blocked, open, pct, .. } = program.progress;
         if total == 0 {
             say!("nothing blocks it; add work with `spor edge <task> blocks {id}`");

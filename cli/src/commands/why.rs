@@ -7,11 +7,11 @@ use spor_engine::history::summary;
 use spor_engine::ports::iso;
 use spor_engine::text::{counted, one_line};
 use spor_engine::why::{self, Provenance};
-use spor_engine::{Check, lookup};
+use spor_engine::{Check, lookup, reports};
 use spor_journal::Event;
 use spor_projections::event::Call;
 
-use super::{Format, history, log};
+use super::{Format, log};
 use crate::context::Context;
 use crate::{output, say};
 
@@ -112,7 +112,7 @@ fn to_json(found: &Provenance) -> Value {
         "session": session_of(found), "host": found.asked.as_ref().map(|asked| &asked.host), "transcript": found.transcript,
         "capture": found.capture.as_ref().map(|capture| json!({"id": capture.id(), "text": capture.body})),
         "calls": found.calls, "cost_usd": found.calls.iter().filter_map(|call| call.cost_usd).reduce(|sum, usd| sum + usd),
-        "revisions": found.revisions.iter().map(history::entry).collect::<Value>(),
+        "revisions": found.revisions.iter().map(reports::entry).collect::<Value>(),
         "superseded_by": found.superseded_by, "corrections": corrections.collect::<Value>(),
         "commits": code_commits(found), "graph_commits": graph_commits(found),
         "served": found.served.times, "last_served": (found.served.times > 0).then(|| iso(found.served.last_at)),
