@@ -70,6 +70,7 @@ facts! {
     ForgetBegun: "forget.begun" in LOCAL,
     ForgetFinished: "forget.finished" in LOCAL,
     SessionDistilled: "session.distilled" in GRAPH,
+    SourcesRead: "sources.read" in GRAPH,
     CallStarted: "call.started" in LEDGER,
     CallFinished: "call.finished" in LEDGER,
     CallsImported: "calls.imported" in LEDGER,
