@@ -33,23 +33,24 @@ impl Bench {
         bench
     }
 
-    /// Milliseconds from start to exit.
-    pub fn time(&self, (program, arguments, stdin): &Call) -> f64 {
-        let input = self.scratch.path().join("stdin");
-        std::fs::write(&input, stdin).unwrap();
-        let mut command = Command::new(which::which(program).unwrap());
-        command
-            .args(arguments)
-            .current_dir(&self.repo)
-            .env_clear()
-            .env("HOME", self.scratch.path())
-            .env("SPOR_HOME", &self.home);
+    pub fn command(&self, program: &str) -> Command {
         // Git's folder alone, so that no agent on this machine can be taken for a model.
         let tools = self.scratch.path().join("bin");
         if std::fs::create_dir(&tools).is_ok() {
             std::os::unix::fs::symlink(which::which("git").unwrap(), tools.join("git")).unwrap();
         }
-        command.env("PATH", tools).stdin(File::open(input).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut command = Command::new(which::which(program).unwrap());
+        command.current_dir(&self.repo).env_clear().env("HOME", self.scratch.path()).env("SPOR_HOME", &self.home);
+        command.env("PATH", tools).stderr(Stdio::null());
+        command
+    }
+
+    /// Milliseconds from start to exit.
+    pub fn time(&self, (program, arguments, stdin): &Call) -> f64 {
+        let input = self.scratch.path().join("stdin");
+        std::fs::write(&input, stdin).unwrap();
+        let mut command = self.command(program);
+        command.args(arguments).stdin(File::open(input).unwrap()).stdout(Stdio::null());
         let start = Instant::now();
         let status = command.status().unwrap();
         let elapsed = start.elapsed();
@@ -59,8 +60,13 @@ impl Bench {
 
     /// Prints the median of many runs, each made right after a run of `true`, and its ratio to theirs.
     pub fn row(&self, name: &str, nth: impl Fn(usize) -> Call) {
+        self.row_of(name, |run| self.time(&nth(run)));
+    }
+
+    /// The same for anything that can time itself, in milliseconds.
+    pub fn row_of(&self, name: &str, mut time: impl FnMut(usize) -> f64) {
         let (floors, times): (Vec<f64>, Vec<f64>) =
-            (0..RUNS).map(|run| (self.time(&call("true", "", "")), self.time(&nth(run)))).unzip();
+            (0..RUNS).map(|run| (self.time(&call("true", "", "")), time(run))).unzip();
         let [floor, time] = [floors, times].map(|mut times| {
             times.sort_by(f64::total_cmp);
             times[RUNS / 2]

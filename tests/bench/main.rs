@@ -3,6 +3,7 @@
 mod bench;
 mod graph;
 mod interfaces;
+mod mcp;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
@@ -12,6 +13,9 @@ fn main() {
     }
     let named: Vec<&String> = arguments.iter().filter(|argument| argument.parse::<usize>().is_err()).collect();
     let wanted = |part: &str| named.is_empty() || named.iter().any(|name| *name == part);
+    if wanted("mcp") {
+        sizes.iter().copied().for_each(mcp::measure);
+    }
     if wanted("interfaces") {
         sizes.into_iter().for_each(interfaces::measure);
     }
