@@ -219,6 +219,6 @@ fn backfill_enables_the_repo() {
     assert!(!repo.cwd.join(".spor.json").exists());
     repo.spor("dispatch --backfill");
     await_state(&repo, "done");
-    assert_eq!(noted(&repo, "codex.stdin"), "/spor:backfill");
+    assert!(noted(&repo, "codex.stdin").starts_with("$spor-backfill "));
     assert!(repo.cwd.join(".spor.json").exists());
 }

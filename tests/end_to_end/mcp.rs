@@ -42,7 +42,10 @@ impl Server {
 
     #[track_caller]
     fn call(&mut self, name: &str, arguments: Value) -> Value {
-        answer(&self.result(name, arguments))
+        let result = self.result(name, arguments);
+        let as_text: Value = serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap_or_default();
+        assert_eq!(as_text, *answer(&result));
+        as_text
     }
 
     #[track_caller]
@@ -60,13 +63,11 @@ impl Drop for Server {
     }
 }
 
-/// The answer of a call that went well, which comes both as text and as JSON.
+/// The answer of a call that went well.
 #[track_caller]
-fn answer(result: &Value) -> Value {
+fn answer(result: &Value) -> &Value {
     assert_eq!(result["isError"], false, "{result}");
-    let answer = result["structuredContent"].clone();
-    assert_eq!(serde_json::from_str::<Value>(result["content"][0]["text"].as_str().unwrap()).unwrap(), answer);
-    answer
+    &result["structuredContent"]
 }
 
 fn shop() -> World {
@@ -196,6 +197,7 @@ fn the_opt_in_is_checked_on_each_call() {
     assert!(!world.home.join("store").exists());
     world.spor("enable");
     assert_eq!(server.call("capture", json!({"text": "Wanted"}))["nodes"][0]["project"], "depot");
+    Server::start(&world.with("SPOR_DISTILLING", "1")).refused("show_queue", json!({}));
     world.spor("disable");
     server.refused("show_queue", json!({}));
     world.write(".spor.json", "{");

@@ -2,6 +2,7 @@
 // Usage: node client.mjs <program> [arguments] < calls.json
 // Reads a list of {name, arguments}, and prints {tools, results}.
 
+import process from "node:process";
 import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -18,4 +19,4 @@ for (const call of calls) {
   results.push(await client.callTool(call));
 }
 await client.close();
-console.log(JSON.stringify({ tools, results }));
+process.stdout.write(JSON.stringify({ tools, results }));

@@ -16,6 +16,9 @@ pub fn serve(context: &Context) -> anyhow::Result<()> {
     Ok(spor_mcp::serve(Box::new(move || {
         let context = Context::new(&cwd, env.clone(), launcher);
         context.require_usable_settings().map_err(|problem| Error::Refused(problem.to_string()))?;
+        if context.site.workspace.distilling {
+            refuse!("the tools are off inside Spor's own model calls");
+        }
         if context.site.workspace.activation != Activation::Enabled {
             refuse!(
                 "Spor is off in {}; its user can turn it on there with `spor enable`",

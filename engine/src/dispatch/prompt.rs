@@ -27,6 +27,8 @@ pub struct Assignment<'a> {
     pub outlook: Outlook,
     pub depth: Depth,
     pub claimed: bool,
+    /// What a user of this host types to call the backfill skill.
+    pub backfill_skill: String,
 }
 
 impl Assignment<'_> {
@@ -78,7 +80,7 @@ impl Assignment<'_> {
         match self.task {
             Task::Text(text) => text.clone(),
             Task::Node(node) => format!("Work on {}, {}.", quote::id(node), quote::inline(node.title(), 200)),
-            Task::Backfill => "/spor:backfill".to_owned(),
+            Task::Backfill => format!("{} Nobody is here to ask: use every source in this repo.", self.backfill_skill),
         }
     }
 

@@ -82,7 +82,15 @@ impl Plan {
             _ => Depth::Digest,
         };
         let outlook = site.outlook(Some(slug.clone()));
-        let assignment = Assignment { task: &task, slug: &slug, dir: &dir, outlook, depth, claimed: !flags.no_claim };
+        let assignment = Assignment {
+            task: &task,
+            slug: &slug,
+            dir: &dir,
+            outlook,
+            depth,
+            claimed: !flags.no_claim,
+            backfill_skill: host.skill_command("backfill"),
+        };
         let (prompt, unknown) = assignment.prompt(graph, template.as_deref())?;
         if prompt.trim().is_empty() {
             bail!("the template gives an empty prompt; put {{{{task}}}} or {{{{default}}}} in it");
@@ -137,13 +145,19 @@ impl Dispatch {
         };
         let dir = match (&self.dir, &wanted, task.node()) {
             (Some(dir), ..) => context.path(dir),
-            (None, None, Some(node)) => bail!("{} belongs to no repo; say where to work with --dir or --slug", node.id()),
-            (None, Some(slug), _) if here.config.dispatch.repos.contains_key(slug) => here.config.dispatch.repos[slug].clone(),
+            (None, None, Some(node)) => {
+                bail!("{} belongs to no repo; say where to work with --dir or --slug", node.id())
+            }
+            (None, Some(slug), _) if here.config.dispatch.repos.contains_key(slug) => {
+                here.config.dispatch.repos[slug].clone()
+            }
             (None, ..) if is_wanted(&context.site.slug(graph)) => here.main_checkout().to_owned(),
-            (None, slug, _) => here.repos().into_iter().find(|(slug, _)| is_wanted(slug)).map(|(_, dir)| dir).with_context(|| {
-                let slug = slug.as_deref().unwrap_or_default();
-                format!("no checkout of '{slug}' is known here; give --dir, or run `spor config set dispatch.repos.{slug} <path>`")
-            })?,
+            (None, slug, _) => {
+                here.repos().into_iter().find(|(slug, _)| is_wanted(slug)).map(|(_, dir)| dir).with_context(|| {
+                    let slug = slug.as_deref().unwrap_or_default();
+                    format!("no checkout of '{slug}' is known here; give --dir, or run `spor repos add {slug} <path>`")
+                })?
+            }
         };
         if !dir.is_dir() {
             bail!("{} is not a folder; say where to work with --dir", dir.display());
@@ -158,7 +172,7 @@ impl Dispatch {
         if !is_wanted(&own) && !is_this_checkout && self.dir.is_none() && !self.force {
             let wanted = wanted.unwrap_or_default();
             bail!(
-                "{} is the project '{own}', not '{wanted}'; mend `dispatch.repos.{wanted}`, or add --force",
+                "{} is the project '{own}', not '{wanted}'; mend that with `spor repos add {wanted} <path>`, or add --force",
                 dir.display()
             );
         }
