@@ -168,6 +168,7 @@ fn status_shows_an_old_or_moved_install_until_it_is_upgraded() {
 
     let stale = format!("(STALE — package {version} installed; run 'spor upgrade')");
     assert_holds(&world.spor("status"), &["plugin:   spor@spor 0.0.1 loaded in Claude Code", &stale, "Codex", &stale]);
+    assert_holds(&world.spor("doctor"), &["claude-code (user), codex (user)", "STALE", "cure: run `spor upgrade`"]);
     world.spor("upgrade --print");
     world.spor("upgrade claude");
     assert_holds(&world.spor("status"), &[&format!("{version} loaded in Claude Code (user scope)\n"), &stale]);

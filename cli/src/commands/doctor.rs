@@ -13,6 +13,7 @@ use spor_projections::work::Request;
 use spor_workspace::Mode;
 
 use super::Format;
+use super::install::wirings;
 use super::status::why_off;
 use crate::context::Context;
 use crate::{models, output, say};
@@ -53,6 +54,7 @@ impl Doctor {
         let context = elsewhere.as_ref().unwrap_or(here);
         let mut report = Report::default();
         report.settings(context);
+        report.hosts(context);
         if context.require_usable_settings().is_ok()
             && let Err(error) = report.home(context)
         {
@@ -96,6 +98,15 @@ impl Report {
         problems.take(PROBLEMS_SHOWN).for_each(|problem| self.problem(problem, cure));
         if more > 0 {
             self.problem(format!("{more} more like that"), cure);
+        }
+    }
+
+    fn hosts(&mut self, context: &Context) {
+        let wirings = wirings(context);
+        let names = wirings.iter().map(|wiring| format!("{} ({})", wiring.host, wiring.scope)).collect::<Vec<_>>();
+        self.line("hosts", if names.is_empty() { "none (run `spor install`)".to_owned() } else { names.join(", ") });
+        for wiring in wirings.iter().filter(|wiring| !wiring.is_current()) {
+            self.problem(wiring.line(), "run `spor upgrade`");
         }
     }
 

@@ -5,7 +5,7 @@ mod stage;
 
 use serde_json::json;
 
-use stage::Stage;
+use stage::{COMMIT, Stage};
 
 /// Each host is tried with Spor installed for the user, and then with the files that a repo would commit.
 const SCOPES: [&str; 2] = ["user", "repo"];
@@ -19,7 +19,11 @@ fn claude_code() {
         stage.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_AUTOUPDATER=1 DISABLE_TELEMETRY=1");
         stage.world.spor(&format!("install claude --scope {scope}"));
         let edit = json!({"file_path": stage.world.cwd.join("notes.txt"), "content": "x"});
-        stage.check_session("--permission-mode acceptEdits -p", "Write", edit);
+        stage.check_session(
+            "--permission-mode acceptEdits --allowedTools=Bash -p",
+            [("Write", edit), ("Bash", json!({"command": COMMIT}))],
+        );
+        stage.check_skill("-p /spor:next");
     }
 }
 
@@ -44,11 +48,9 @@ fn codex() {
         stage.world.spor(&format!("install codex --scope {scope}"));
         // A person approves hooks in the interactive client. Codex's sandbox needs namespaces, which CI may forbid.
         let flags = "exec -s danger-full-access --dangerously-bypass-hook-trust";
-        stage.check_session(
-            flags,
-            "apply_patch",
-            json!("*** Begin Patch\n*** Add File: notes.txt\n+x\n*** End Patch\n"),
-        );
+        let patch = json!("*** Begin Patch\n*** Add File: notes.txt\n+x\n*** End Patch\n");
+        stage.check_session(flags, [("apply_patch", patch), ("exec_command", json!({"cmd": COMMIT, "login": false}))]);
+        stage.check_skill("exec '$spor-next'");
     }
 }
 
@@ -70,11 +72,12 @@ fn gemini() {
             &json!({stage.world.cwd.to_str().unwrap(): "TRUST_FOLDER"}).to_string(),
         );
         stage.world.spor(&format!("install gemini --scope {scope}"));
+        let edit = json!({"file_path": "notes.txt", "content": "x"});
         stage.check_session(
-            "--approval-mode auto_edit -p",
-            "write_file",
-            json!({"file_path": "notes.txt", "content": "x"}),
+            "--approval-mode yolo -p",
+            [("write_file", edit), ("run_shell_command", json!({"command": COMMIT}))],
         );
+        stage.check_skill("-p /spor:next");
     }
 }
 
@@ -91,7 +94,11 @@ fn copilot() {
         // Copilot also runs a repo's Claude Code hooks, and must still be briefed only once.
         stage.world.spor(&format!("install copilot claude --scope {scope}"));
         let edit = json!({"path": stage.world.cwd.join("notes.txt"), "file_text": "x"});
-        stage.check_session("--trust-folder --allow-all-tools -s -p", "create", edit);
+        let commit = json!({"command": COMMIT, "description": "Commit"});
+        stage.check_session("--trust-folder --allow-all-tools -s -p", [("create", edit), ("bash", commit)]);
+        // Headless, only the model can call a skill.
+        stage.model.will_call("skill", json!({"skill": "spor-next"}));
+        stage.check_skill("--trust-folder --allow-all-tools -s -p 'What next?'");
     }
 }
 
@@ -108,10 +115,9 @@ fn opencode() {
             &json!({"model": "mock/m", "provider": {"mock": provider}}).to_string(),
         );
         stage.world.spor(&format!("install opencode --scope {scope}"));
-        stage.check_session(
-            "run --title notes",
-            "write",
-            json!({"filePath": stage.world.cwd.join("notes.txt"), "content": "x"}),
-        );
+        let edit = json!({"filePath": stage.world.cwd.join("notes.txt"), "content": "x"});
+        let commit = json!({"command": COMMIT, "description": "Commit"});
+        stage.check_session("run --title notes", [("write", edit), ("bash", commit)]);
+        stage.check_skill("run --title next --command spor:next");
     }
 }

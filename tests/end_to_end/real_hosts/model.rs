@@ -1,5 +1,7 @@
-//! A model on loopback that speaks each vendor's streaming protocol. It makes one tool call and then answers.
+//! A model on loopback that speaks each vendor's streaming protocol. It makes the tool calls that it is given,
+//! and then answers.
 
+use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
@@ -12,8 +14,7 @@ const ANSWER: &str = "Done. We settled that invoices stay in CSV, because custom
 const NODE: &str = "===NODE dec-keep-csv.md===\n---\nid: dec-keep-csv\ntype: decision\ntitle: Invoices stay in CSV\n\
     summary: Customers open invoices in spreadsheets.\n---\n\nNo other format was asked for.\n===END===";
 
-#[derive(Clone)]
-pub enum Reply {
+enum Reply {
     Text(&'static str),
     /// A tool's name and its arguments. A string is a free-form tool's input.
     Call(&'static str, Value),
@@ -21,7 +22,7 @@ pub enum Reply {
 
 #[derive(Default)]
 struct State {
-    call: Option<Reply>,
+    calls: VecDeque<Reply>,
     requests: Vec<String>,
 }
 
@@ -44,9 +45,9 @@ impl Model {
         model
     }
 
-    /// The call to make when a request first offers that tool.
+    /// One more call, to be made when a request offers that tool.
     pub fn will_call(&self, tool: &'static str, arguments: Value) {
-        self.state.lock().unwrap().call = Some(Reply::Call(tool, arguments));
+        self.state.lock().unwrap().calls.push_back(Reply::Call(tool, arguments));
     }
 
     /// The bodies of the session's requests, and those of the distiller's.
@@ -81,7 +82,7 @@ fn choose(body: String, state: &mut State) -> Reply {
     let tools = serde_json::from_str::<Value>(&body).unwrap_or_default()["tools"].to_string();
     let is_offered =
         |call: &mut Reply| matches!(call, Reply::Call(tool, _) if tools.contains(&format!("\"name\":\"{tool}\"")));
-    let reply = if body.contains(DISTILLING) { Some(Reply::Text(NODE)) } else { state.call.take_if(is_offered) };
+    let reply = if body.contains(DISTILLING) { Some(Reply::Text(NODE)) } else { state.calls.pop_front_if(is_offered) };
     state.requests.push(body);
     reply.unwrap_or(Reply::Text(ANSWER))
 }
@@ -100,13 +101,13 @@ fn anthropic(reply: Reply) -> Vec<Value> {
             (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
         }
         Reply::Call(name, input) => (
-            json!({"type": "tool_use", "id": "toolu_a", "name": name, "input": {}}),
+            json!({"type": "tool_use", "id": format!("toolu_{name}"), "name": name, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             "tool_use",
         ),
     };
     let usage = json!({"input_tokens": 50, "output_tokens": 5});
-    let message = json!({"id": format!("msg_{stop}"), "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage});
+    let message = json!({"id": format!("msg_{}", block["name"].as_str().unwrap_or("text")), "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage});
     vec![
         json!({"type": "message_start", "message": message}),
         json!({"type": "content_block_start", "index": 0, "content_block": block}),
@@ -121,6 +122,9 @@ fn responses(reply: Reply) -> Vec<Value> {
     let item = match reply {
         Reply::Text(text) => {
             json!({"type": "message", "id": "msg_a", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
+        }
+        Reply::Call(name, arguments @ Value::Object(_)) => {
+            json!({"type": "function_call", "id": "item_b", "call_id": "call_b", "name": name, "arguments": arguments.to_string()})
         }
         Reply::Call(name, input) => {
             json!({"type": "custom_tool_call", "id": "item_a", "call_id": "call_a", "name": name, "input": input})
@@ -138,7 +142,7 @@ fn chat(reply: Reply) -> Vec<Value> {
     let (delta, stop) = match reply {
         Reply::Text(text) => (json!({"role": "assistant", "content": text}), "stop"),
         Reply::Call(name, input) => {
-            let call = json!({"index": 0, "id": "call_a", "type": "function", "function": {"name": name, "arguments": input.to_string()}});
+            let call = json!({"index": 0, "id": format!("call_{name}"), "type": "function", "function": {"name": name, "arguments": input.to_string()}});
             (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
         }
     };

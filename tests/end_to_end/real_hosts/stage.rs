@@ -15,6 +15,7 @@ use super::model::Model;
 use crate::harness::{HOOK, SPOR, World, assert_holds, assert_lacks};
 
 const PROMPT: &str = "Why does the ledger export write parquet files nightly? Put the answer in notes.txt";
+pub const COMMIT: &str = "git commit --allow-empty -m 'Note the reason' -m 'Spor: dec-fixed-retries'";
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(300);
 /// What the hosts expect of a system, where the machine has it.
@@ -94,11 +95,11 @@ impl Stage {
         printed
     }
 
-    /// Runs a session whose model writes `notes.txt` with `tool`, and checks the whole loop.
+    /// Runs a session whose model writes `notes.txt` and then runs [`COMMIT`], and checks the whole loop.
     #[track_caller]
-    pub fn check_session(&self, flags: &str, tool: &'static str, arguments: Value) {
+    pub fn check_session(&self, flags: &str, calls: [(&'static str, Value); 2]) {
         let world = &self.world;
-        self.model.will_call(tool, arguments);
+        calls.into_iter().for_each(|(tool, arguments)| self.model.will_call(tool, arguments));
         let printed = self.run(&format!("{flags} '{PROMPT}'"));
         assert!(world.cwd.join("notes.txt").exists(), "the edit was not made:\n{printed}");
 
@@ -118,10 +119,21 @@ impl Stage {
                 .iter()
                 .any(|event| event["kind"] == "files.touched" && event.to_string().contains("notes.txt"))
         );
+        assert_holds(&world.spor("log"), &["commit.noticed"]);
+        assert_holds(&world.spor("blame HEAD"), &["dec-fixed-retries"]);
         let [distilling] = &self.model.requests().1[..] else { panic!("the session was not distilled exactly once") };
         assert_holds(distilling, &[PROMPT, "invoices stay in CSV"]);
         assert_lacks(distilling, &["Spor briefing"]);
         assert_lacks(&world.spor("status"), &["STALE"]);
+    }
+
+    /// Checks that the host finds a skill, given the arguments that make it run `next`.
+    #[track_caller]
+    pub fn check_skill(&self, arguments: &str) {
+        // Off, so that no hook adds to the prompt or distils this session.
+        self.world.spor("disable");
+        self.run(arguments);
+        assert_holds(&self.model.requests().0.pop().unwrap(), &["spor next --limit 5"]);
     }
 }
 

@@ -91,6 +91,8 @@ pub(super) struct SkillStyle {
 #[derive(Clone, Copy)]
 pub(super) enum SkillFormat {
     MarkdownCommand,
+    /// The same, with the name in its header: git cannot check out a file with a colon in its name on Windows.
+    NamedMarkdownCommand,
     TomlCommand,
     AgentSkill,
 }
@@ -204,7 +206,7 @@ const OPENCODE: Layout = Layout {
     mcp_file: (Spot::Own("opencode.json"), "opencode.json"),
     mcp: McpStyle::OpenCode,
     skills_folder: (Spot::Own("commands"), ".opencode/commands"),
-    skills: SkillStyle { file: "spor:*.md", prefix: "/spor:", format: SkillFormat::MarkdownCommand },
+    skills: SkillStyle { file: "spor-*.md", prefix: "/spor:", format: SkillFormat::NamedMarkdownCommand },
     next_step: None,
 };
 

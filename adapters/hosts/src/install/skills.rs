@@ -25,16 +25,16 @@ impl Skill {
         // A JSON string is also a YAML and a TOML string.
         let description = Value::from(description.replace('\n', " "));
         let request = "What the user added, if anything:";
+        let markdown =
+            |name_line: &str| format!("---\n# {stamp}\n{name_line}description: {description}\n---\n\n{body}");
+        let command = |name_line: &str| format!("{}\n{request} $ARGUMENTS\n", markdown(name_line));
         match style.format {
-            SkillFormat::MarkdownCommand => {
-                format!("---\n# {stamp}\ndescription: {description}\n---\n\n{body}\n{request} $ARGUMENTS\n")
-            }
+            SkillFormat::MarkdownCommand => command(""),
+            SkillFormat::NamedMarkdownCommand => command(&format!("name: \"spor:{}\"\n", self.name)),
             SkillFormat::TomlCommand => {
                 format!("# {stamp}\ndescription = {description}\nprompt = '''\n{body}\n{request} {{{{args}}}}\n'''\n")
             }
-            SkillFormat::AgentSkill => {
-                format!("---\n# {stamp}\nname: spor-{}\ndescription: {description}\n---\n\n{body}", self.name)
-            }
+            SkillFormat::AgentSkill => markdown(&format!("name: spor-{}\n", self.name)),
         }
     }
 }

@@ -101,6 +101,10 @@ impl Wiring {
         format!("spor@spor {} loaded {place}{warning}", version.as_deref().unwrap_or("unknown"))
     }
 
+    pub fn is_current(&self) -> bool {
+        self.state.as_ref().is_ok_and(|wired| !wired.stale)
+    }
+
     pub fn json(&self) -> Value {
         let wired = self.state.as_ref().ok();
         json!({
