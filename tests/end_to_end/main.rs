@@ -16,6 +16,7 @@ mod identity;
 mod install;
 mod installed_hooks;
 mod markdown;
+mod mcp;
 mod meaning;
 mod model;
 mod real_data;
