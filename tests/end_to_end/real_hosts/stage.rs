@@ -104,6 +104,8 @@ impl Stage {
         assert!(world.cwd.join("notes.txt").exists(), "the edit was not made:\n{printed}");
 
         let last_request = self.model.requests().0.pop().unwrap();
+        // One of the tools of `spor mcp`.
+        assert_holds(&last_request, &["query_graph"]);
         assert_eq!(last_request.matches("Spor briefing for shop").count(), 1, "briefings in the request:\n{printed}");
         assert_holds(&last_request, &["Retries follow a fixed schedule"]);
         assert_holds(&last_request, &["The ledger export writes parquet files nightly"]);
