@@ -4,6 +4,7 @@ mod bench;
 mod graph;
 mod history;
 mod interfaces;
+mod mcp;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
@@ -15,6 +16,9 @@ fn main() {
     let wanted = |part: &str| named.is_empty() || named.iter().any(|name| *name == part);
     if wanted("history") {
         history::measure();
+    }
+    if wanted("mcp") {
+        sizes.iter().copied().for_each(mcp::measure);
     }
     if wanted("interfaces") {
         sizes.into_iter().for_each(interfaces::measure);

@@ -151,7 +151,7 @@ impl Found {
             (Fact::FilesWritten(_) | Fact::FilesCommitted(_) | Fact::ForgetFinished(_) | Fact::NodeForgotten(_), _) => {
                 false
             }
-            (Fact::CommitNoticed(_) | Fact::CommitRead(_) | Fact::CodeScanned(_), _) => false,
+            (Fact::CommitNoticed(_) | Fact::CommitRead(_) | Fact::CodeScanned(_) | Fact::SourcesRead(_), _) => false,
             (Fact::FreshnessChanged(changed), _) => self.traces.ids.contains(&changed.id),
             (Fact::CaptureQueued(capture), _) => self.traces.ids.contains(&capture.node),
             _ => self.traces.are_in(text),
