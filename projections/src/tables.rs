@@ -160,6 +160,15 @@ impl Tables {
         self.staged.entry(table.name).or_default().insert(key.into(), None);
     }
 
+    /// Like [`Self::remove`], but what was only staged leaves nothing for later scans to step over.
+    pub(crate) fn discard<V>(&mut self, table: &Table<V>, key: impl AsRef<[u8]>) -> Result<()> {
+        self.staged.entry(table.name).or_default().remove(key.as_ref());
+        if self.contains(table, &key)? {
+            self.remove(table, key.as_ref());
+        }
+        Ok(())
+    }
+
     /// Changes a value in place, starting from the default if there is none.
     pub fn update<V: Serialize + DeserializeOwned + Default>(
         &mut self,

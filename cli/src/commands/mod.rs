@@ -15,6 +15,7 @@ mod doctor;
 mod drain;
 mod edit;
 mod export;
+mod forget;
 mod get;
 mod history;
 mod install;
@@ -30,7 +31,9 @@ mod schema;
 mod search;
 mod setup;
 mod status;
+mod undo;
 mod upkeep;
+mod why;
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -105,6 +108,10 @@ pub enum Command {
     Person(person::Person),
     /// Say where repos are checked out, and tag them for norms
     Repos(repos::Repos),
+    /// Take back the last change, or the command or distillation of some event
+    Undo(undo::Undo),
+    /// Erase a node from the journal, the files and the git history, for the secret that got in
+    Forget(forget::Forget),
     /// List what waits for a person, and give verdicts on it
     Review(review::Review),
 
@@ -145,6 +152,8 @@ pub enum Command {
     Schema(schema::Schema),
     /// Show a node's revisions
     History(history::History),
+    /// Trace a node to its origin, and show how it has been used
+    Why(why::Why),
     /// Show the nodes that changed most recently
     Changes(history::Changes),
     /// Show the nodes behind a commit
@@ -231,6 +240,8 @@ impl Command {
             Self::Ready(command) => command.run(context),
             Self::PutNode(command) => command.run(context),
             Self::Rm(command) => command.run(context),
+            Self::Undo(command) => command.run(context),
+            Self::Forget(command) => command.run(context),
             Self::Review(command) => command.run(context),
             Self::Person(command) => command.run(context),
             Self::Repos(command) => command.run(context),
@@ -251,6 +262,7 @@ impl Command {
             Self::Brief(command) => command.run(context),
             Self::Compile(command) => command.run(context),
             Self::History(command) => command.run(context),
+            Self::Why(command) => command.run(context),
             Self::Changes(command) => command.run(context),
             Self::Blame(command) => command.run(context),
             Self::Check(command) => command.run(context),
