@@ -9,11 +9,13 @@
 
 pub mod analytics;
 pub mod brief;
+pub mod code;
 pub mod dispatch;
 pub mod distill;
 mod drain;
 mod engine;
 mod error;
+pub mod explore;
 pub mod health;
 pub mod history;
 mod home;
@@ -26,6 +28,7 @@ pub mod ports;
 mod presence;
 pub mod queue;
 pub mod redact;
+pub mod reports;
 mod take_in;
 #[cfg(test)]
 mod testing;

@@ -1,8 +1,10 @@
 //! Spor as its users meet it: the real binaries, on a scratch machine.
 
+mod agents_md;
 mod briefing;
 mod capturing;
 mod claims;
+mod code;
 mod conformance;
 mod cost;
 mod dispatch;
@@ -11,9 +13,13 @@ mod doctor;
 mod durability;
 mod harness;
 mod identity;
+mod install;
+mod installed_hooks;
 mod markdown;
+mod mcp;
 mod meaning;
 mod model;
 mod real_data;
+mod real_hosts;
 mod secrets;
 mod writing;

@@ -2,7 +2,9 @@
 
 mod add;
 mod analytics;
+mod blame;
 mod brief;
+mod check;
 mod claim;
 mod config;
 mod cost;
@@ -14,7 +16,9 @@ mod edit;
 mod export;
 mod get;
 mod history;
+mod install;
 mod log;
+mod mcp;
 mod next;
 mod person;
 mod program;
@@ -40,6 +44,17 @@ pub enum Command {
     Demo(demo::Demo),
     /// Create the graph home (the first write does too)
     Init,
+    /// Wire Spor's hooks, skills and MCP server into coding agents
+    #[command(alias = "setup")]
+    Install(install::Install),
+    /// Refresh what `install` wrote, after Spor was updated or moved
+    #[command(alias = "update")]
+    Upgrade(install::Upgrade),
+    /// Take out what `install` wrote; the graph stays
+    Uninstall(install::Uninstall),
+    /// Write or refresh Spor's block in this repo's AGENTS.md
+    #[command(alias = "agents")]
+    AgentsMd(install::AgentsMd),
     /// Turn the hooks on in this repo
     Enable(setup::Enable),
     /// Turn the hooks off in this repo
@@ -101,6 +116,8 @@ pub enum Command {
     /// Hand a task to an agent in the background
     #[command(alias = "bg")]
     Dispatch(Box<dispatch::Dispatch>),
+    /// Serve the tools for agents over MCP, on stdin and stdout
+    Mcp,
     #[command(hide = true)]
     Supervise(dispatch::Supervise),
 
@@ -127,6 +144,11 @@ pub enum Command {
     History(history::History),
     /// Show the nodes that changed most recently
     Changes(history::Changes),
+    /// Show the nodes behind a commit
+    #[command(alias = "commits")]
+    Blame(blame::Blame),
+    /// Check changed files against the coupling norms
+    Check(check::Check),
     /// Write the nodes as a tar archive
     Export(export::Export),
 
@@ -163,6 +185,11 @@ impl Command {
                 | Self::Doctor(_)
                 | Self::Enable(_)
                 | Self::Disable
+                | Self::Mcp
+                | Self::Install(_)
+                | Self::Upgrade(_)
+                | Self::Uninstall(_)
+                | Self::AgentsMd(_)
                 | Self::Demo(_)
                 | Self::Completions { .. }
                 | Self::Version
@@ -178,6 +205,10 @@ impl Command {
         match self {
             Self::Demo(command) => command.run(context),
             Self::Init => setup::init(context),
+            Self::Install(command) => command.run(context),
+            Self::Upgrade(command) => command.run(context),
+            Self::Uninstall(command) => command.run(context),
+            Self::AgentsMd(command) => command.run(context),
             Self::Enable(command) => command.run(context),
             Self::Disable => setup::disable(context),
             Self::Link(command) => command.run(context),
@@ -207,6 +238,7 @@ impl Command {
             Self::Extend(command) => command.run(context),
             Self::Release(command) => command.run(context),
             Self::Dispatch(command) => command.run(context),
+            Self::Mcp => mcp::serve(context),
             Self::Supervise(command) => command.run(context),
             Self::Get(command) => command.run(context),
             Self::Query(command) => command.run(context),
@@ -216,6 +248,8 @@ impl Command {
             Self::Compile(command) => command.run(context),
             Self::History(command) => command.run(context),
             Self::Changes(command) => command.run(context),
+            Self::Blame(command) => command.run(context),
+            Self::Check(command) => command.run(context),
             Self::Export(command) => command.run(context),
             Self::Cost(command) => command.run(context),
             Self::Log(command) => command.run(context),

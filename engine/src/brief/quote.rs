@@ -1,9 +1,11 @@
 //! Node text as an agent sees it: redacted, inside quotes that it cannot close, and attributed.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use itertools::Itertools;
 use spor_projections::Graph;
+use spor_projections::event::Freshness;
 use spor_projections::git::{FALLBACK_IDENTITY, name_and_email};
 use spor_projections::graph::{Head, Scope};
 
@@ -33,6 +35,25 @@ pub fn block(text: &str) -> String {
     let lines =
         text.split(['\n', '\u{2028}', '\u{2029}']).map(|line| line.replace('\t', "    ").replace(is_unprintable, ""));
     lines.map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()
+}
+
+/// Any number of lines, for a string in JSON, which does the quoting.
+pub fn text(text: &str) -> String {
+    defuse(&redact(&without_hidden_characters(text)))
+}
+
+/// Undoes [`text`] in the lines of `edited` that the agent left as they were in `original`.
+pub fn restore(edited: &str, original: &str) -> String {
+    let as_shown = |line| Some((defuse(&without_hidden_characters(line)), line)).filter(|(shown, _)| shown != line);
+    let mut originals: HashMap<String, &str> = original.split('\n').filter_map(as_shown).collect();
+    original.split('\n').for_each(|line| {
+        originals.remove(line);
+    });
+    edited.split('\n').map(|line| originals.get(line).copied().unwrap_or(line)).join("\n")
+}
+
+fn without_hidden_characters(text: &str) -> String {
+    text.replace(|c| is_unprintable(c) && !matches!(c, '\n' | '\r' | '\t'), "")
 }
 
 /// An id or a field that stands outside quotes, and so may hold nothing but a name.
@@ -110,6 +131,7 @@ impl Quoter<'_> {
                 .as_ref()
                 .filter(|_| standing.is_live())
                 .map(|by| format!("RESOLVED by {}", label(by, LABEL_CHARS))),
+            doubts(&self.graph.freshness(node.id())?),
             node.text("priority").filter(|_| standing.is_open()).map(word),
             node.stamp()
                 .filter(|_| self.scope.is_none_or(|scope| !scope.contains(node)))
@@ -120,6 +142,16 @@ impl Quoter<'_> {
         ];
         Ok(tags.into_iter().flatten().filter(|tag| !tag.is_empty()).join(", "))
     }
+}
+
+/// What the code says against a node, if anything.
+pub fn doubts(freshness: &Freshness) -> Option<String> {
+    let name = |text: &str| label(text, LABEL_CHARS / 2).replace(' ', "_");
+    let outdated = freshness.outdated.as_ref().map(|file| {
+        format!("may be outdated: {} {}", name(&file.path), if file.gone { "is gone" } else { "was rewritten" })
+    });
+    let unmerged = freshness.unmerged.as_ref().map(|branch| format!("from unmerged branch {}", name(branch)));
+    outdated.into_iter().chain(unmerged).reduce(|one, other| format!("{one}, {other}"))
 }
 
 /// The title and the summary, or the summary alone where it begins with the title.
