@@ -22,6 +22,9 @@ const SHELF_SIZES: Table<u64> = Table::new("catalogue.shelf_sizes");
 /// Where each node is now, so that it can be taken out again.
 const PLACES: Table<Places> = Table::new("catalogue.places");
 
+/// More of the nodes that name a file than any hook shows.
+const ANCHORED_NODES: usize = 32;
+
 /// Beyond this many waiting nodes, a blocker's place on its shelf does not improve.
 pub(crate) const BLOCKING_LIMIT: usize = 32;
 
@@ -115,29 +118,33 @@ impl Graph<'_> {
 
     /// Like [`Self::anchored_to`], for a name as people type it: a bare one means that name in any folder.
     pub fn about_file(&self, path: &str, scope: Option<&Scope>) -> Result<Vec<Rc<Head>>> {
-        self.anchored(path, if path.contains('/') { Vec::new() } else { self.listed(Facet::FileName, path)? }, scope)
+        self.anchored(path, !path.contains('/'), scope)
     }
 
-    /// The nodes anchored to a file by a linked commit, or by `paths` that name it or a folder or glob that
-    /// holds it: live ones first, then newest first.
+    /// The latest nodes anchored to a file by a linked commit, or by `paths` that name it or a folder or glob
+    /// that holds it: live ones first, then newest first.
     pub fn anchored_to(&self, path: &str, scope: Option<&Scope>) -> Result<Vec<Rc<Head>>> {
-        self.anchored(path, Vec::new(), scope)
+        self.anchored(path, false, scope)
     }
 
-    fn anchored(&self, path: &str, mut ids: Vec<String>, scope: Option<&Scope>) -> Result<Vec<Rc<Head>>> {
-        ids.extend(self.listed(Facet::Path, path)?);
-        for (end, _) in path.rmatch_indices('/') {
-            ids.extend(self.listed(Facet::Path, &path[..end])?);
+    fn anchored(&self, path: &str, in_any_folder: bool, scope: Option<&Scope>) -> Result<Vec<Rc<Head>>> {
+        let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+        let mut prefixes = [path].into_iter().chain(folders).map(|path| key([Facet::Path.tag(), path])).collect_vec();
+        prefixes.extend(in_any_folder.then(|| key([Facet::FileName.tag(), path])));
+        prefixes.push(key([Facet::Glob.tag()]));
+        let ranked_id = |key: &[u8], _: &[u8]| {
+            let Some([facet, value, id, stamp, rank]) = key_parts(key).collect_array() else { return Ok(None) };
+            // Another repo's `src/main.rs` is another file.
+            let ours = stamp.is_empty() || scope.is_none_or(|scope| scope.stamps.contains(&*stamp));
+            let holds = ours && (facet != Facet::Glob.tag() || crate::glob::matches(&value, path));
+            Ok(holds.then(|| (rank.into_owned(), id.into_owned())))
+        };
+        let mut ranked = Vec::new();
+        for prefix in prefixes {
+            ranked.extend(self.tables.scan_with(&LISTS, prefix, ranked_id)?.flatten_ok().collect::<Result<Vec<_>>>()?);
         }
-        ids.extend(
-            self.listed_under(Facet::Glob, "")?
-                .into_iter()
-                .filter(|(glob, _)| crate::glob::matches(glob, path))
-                .map(|(_, id)| id),
-        );
-        let mut heads = ids.iter().unique().filter_map(|id| self.head(id).transpose()).collect::<Result<Vec<_>>>()?;
-        // Another repo's `src/main.rs` is another file.
-        heads.retain(|head| head.stamp().is_none() || scope.is_none_or(|scope| scope.contains(head)));
+        let best = ranked.into_iter().k_largest(ANCHORED_NODES).dedup();
+        let mut heads = best.filter_map(|(_, id)| self.head(&id).transpose()).collect::<Result<Vec<_>>>()?;
         heads.extend(self.committed_to(path, scope)?);
         let mut heads = heads.into_iter().unique_by(|head| head.number()).collect_vec();
         heads.sort_by_key(|head| std::cmp::Reverse((head.standing.is_live(), head.trail.updated_at)));
@@ -164,8 +171,15 @@ impl Graph<'_> {
 
     pub(crate) fn placement(&self, id: &str) -> Result<Placement> {
         let Some(head) = self.head(id)? else { return Ok(Placement::default()) };
-        let lists =
-            self.facets(&head).into_iter().map(|(facet, value)| key([facet.tag(), &value, id]).into()).collect();
+        let entry = |(facet, value): (Facet, String)| match facet {
+            // With what it takes to pick the best few of a busy file's nodes without reading them.
+            Facet::Path | Facet::FileName | Facet::Glob => {
+                let rank = format!("{}{:08x}", u8::from(head.standing.is_live()), head.number());
+                key([facet.tag(), &value, id, head.stamp().unwrap_or_default(), &rank]).into()
+            }
+            _ => key([facet.tag(), &value, id]).into(),
+        };
+        let lists = self.facets(&head).into_iter().map(entry).collect();
         let Some(mut section) = self.section(&head) else {
             return Ok(Placement { places: Places { lists, shelf: None }, shelved: None });
         };

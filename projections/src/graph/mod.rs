@@ -218,17 +218,21 @@ impl<'t> Graph<'t> {
 
     /// The links that `wanted` picks, each with the node at its other end, if there is one.
     pub fn linked(&self, id: &str, wanted: impl Fn(&Link) -> bool) -> Result<Vec<(Link, Rc<Head>)>> {
-        let mut found = Vec::new();
-        for link in self.links(id)?.into_iter().filter(wanted) {
-            found.extend(self.head(&link.other)?.map(|head| (link, head)));
-        }
+        self.ends(self.links(id)?.into_iter().filter(wanted))
+    }
+
+    /// Those of `links` that a walk may follow, each with the node at its other end.
+    pub fn traversable_ends(&self, links: impl IntoIterator<Item = Link>) -> Result<Vec<(Link, Rc<Head>)>> {
+        let mut found = self.ends(links)?;
+        found.retain(|(_, head)| self.registry().is_traversable(head.kind()));
         Ok(found)
     }
 
-    /// The links that a walk may follow.
-    pub fn adjacent(&self, id: &str) -> Result<Vec<(Link, Rc<Head>)>> {
-        let mut found = self.linked(id, |_| true)?;
-        found.retain(|(_, head)| self.registry().is_traversable(head.kind()));
+    fn ends(&self, links: impl IntoIterator<Item = Link>) -> Result<Vec<(Link, Rc<Head>)>> {
+        let mut found = Vec::new();
+        for link in links {
+            found.extend(self.head(&link.other)?.map(|head| (link, head)));
+        }
         Ok(found)
     }
 

@@ -10,6 +10,7 @@ use crate::{Result, Tables};
 
 /// Reading a few files again costs less than a commit to remember their stamps.
 const STAMPS_WORTH_A_COMMIT: usize = 64;
+const FILES_WORTH_A_THREAD: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -44,14 +45,13 @@ impl Folder {
         let tables = graph.tables();
         let folder = self.stamp();
         let mut survey = Survey { folder, folder_changed: tables.get(&FOLDER, "")? != folder, ..Survey::default() };
-        let mut remembered: HashMap<Vec<u8>, Seen> = tables.scan(&STAMPS, "")?.collect::<Result<_>>()?;
-        let mut present = HashSet::new();
+        let entries = self.entries()?;
+        let (stamps, remembered) = stamps_meanwhile(&entries, || tables.scan(&STAMPS, "")?.collect::<Result<_>>());
+        let mut remembered: HashMap<Vec<u8>, Seen> = remembered?;
+        let mut present = HashSet::with_capacity(entries.len());
         let mut edits: BTreeMap<String, Vec<(String, String)>> = BTreeMap::new();
 
-        for (file, entry) in self.entries()? {
-            let follow = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-            let metadata = if follow { entry.path().metadata() } else { entry.metadata() };
-            let stamp = metadata.map(|metadata| Stamp::of(&metadata)).unwrap_or_default();
+        for ((file, _), stamp) in entries.into_iter().zip(stamps) {
             let before = remembered.remove(file.as_bytes());
             if before != Some(Seen { stamp, state: State::Settled }) {
                 let mut state = if stamp.is_settled_at(wall_clock_nanos) { State::Settled } else { State::Racy };
@@ -80,6 +80,29 @@ impl Folder {
         survey.problems.sort_by(|a, b| a.file.cmp(&b.file));
         Ok(survey)
     }
+}
+
+/// Each entry's stamp. One `stat` a file is most of a survey's time, so other threads do them while `meanwhile` runs.
+fn stamps_meanwhile<T>(entries: &[(String, fs_err::DirEntry)], meanwhile: impl FnOnce() -> T) -> (Vec<Stamp>, T) {
+    let stamp = |(_, entry): &(String, fs_err::DirEntry)| {
+        let follow = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+        let metadata = if follow { entry.path().metadata() } else { entry.metadata() };
+        metadata.map(|metadata| Stamp::of(&metadata)).unwrap_or_default()
+    };
+    if entries.len() < FILES_WORTH_A_THREAD {
+        return (entries.iter().map(stamp).collect(), meanwhile());
+    }
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        let shares = entries.chunks(entries.len().div_ceil(threads).max(FILES_WORTH_A_THREAD));
+        let running: Vec<_> =
+            shares.map(|share| scope.spawn(move || share.iter().map(stamp).collect::<Vec<_>>())).collect();
+        let other = meanwhile();
+        (
+            running.into_iter().flat_map(|thread| thread.join().expect("reading metadata does not panic")).collect(),
+            other,
+        )
+    })
 }
 
 impl Survey {

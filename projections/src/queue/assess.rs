@@ -1,10 +1,11 @@
 //! One candidate: whether it is shown, its signals, and how ready it is.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use serde_json::Map;
 
-use super::custom::Custom;
+use super::custom::{self, Custom};
 use super::score::{self, Signals};
 use super::{HeldLease, Hidden, Item, Readiness, Request, number, why};
 use crate::Result;
@@ -26,10 +27,21 @@ pub(super) struct Assessment<'a> {
     pub held: bool,
 }
 
+/// How much of an item to work out. Most are ranked and never shown, and reading every neighbour is most of the cost.
+#[derive(Clone, Copy)]
+pub(super) enum Depth<'a> {
+    /// Enough for its score and its readiness, given the graph's open questions.
+    Ranking {
+        open_questions: &'a HashSet<String>,
+    },
+    Full,
+}
+
 pub(super) fn assess(
     graph: &Graph<'_>,
     request: &Request,
     head: &Head,
+    depth: Depth<'_>,
     custom: &mut Custom<'_>,
 ) -> Result<Result<Item, Hidden>> {
     let (id, proposal, stewarding) = (head.id(), head.kind() == "schema", request.assignee.is_some());
@@ -45,28 +57,38 @@ pub(super) fn assess(
     if let Some(lease) = lease.filter(|lease| Some(lease.by.as_str()) != viewer && !shown_anyway) {
         return Ok(Err(if lease.reserved { Hidden::Reserved } else { Hidden::Leased }));
     }
-    let blockers = if proposal { Vec::new() } else { graph.blockers(id)? };
+    let links = graph.links(id)?;
+    let in_a_chain = !proposal && links.iter().any(|link| link.kind == "blocks");
+    let blockers = if in_a_chain { graph.blockers(id)? } else { Vec::new() };
     if !blockers.is_empty() && !stewarding {
         return Ok(Err(Hidden::Blocked));
     }
 
-    let neighbours = graph.adjacent(id)?;
+    let front = match &request.front {
+        Some(front) => front.get(id).copied().unwrap_or(0),
+        None => request.viewer.front(head, request.now),
+    };
+    let depth = if front > HELD_AFTER_WRITES || custom::has_signals(graph, head) { Depth::Full } else { depth };
+    let neighbours = graph.traversable_ends(links.into_iter().filter(|link| match depth {
+        Depth::Ranking { open_questions } => {
+            link.is_to("assigned") || open_questions.contains(&link.other) || request.activity.contains_key(&link.other)
+        }
+        Depth::Full => true,
+    }))?;
     let touches = |id: &str| request.activity.get(id).copied().unwrap_or(0);
     let signals = Signals {
-        blocking: if proposal { 0 } else { graph.blocking(id, usize::MAX)? },
+        blocking: if in_a_chain { graph.blocking(id, usize::MAX)? } else { 0 },
         blocked_by: blockers.len(),
-        front: match &request.front {
-            Some(front) => front.get(id).copied().unwrap_or(0),
-            None => request.viewer.front(head, request.now),
-        },
+        front,
         heat: touches(id) + neighbours.iter().map(|(link, _)| touches(&link.other)).sum::<u64>(),
         ..Signals::dated(head, request.now)
     };
+    let in_full = matches!(depth, Depth::Full);
     let found = Assessment {
         head,
         neighbours: &neighbours,
         signals,
-        staleness: if proposal { 0.0 } else { staleness(graph, head)? },
+        staleness: if proposal || !in_full { 0.0 } else { staleness(graph, head)? },
         newer_neighbours: neighbours
             .iter()
             .filter(|(_, other)| !proposal && other.updated_at() > head.updated_at())
@@ -121,7 +143,9 @@ pub(super) fn assess(
         .iter()
         .filter(|(link, other)| link.is_from("relates-to") && other.kind() == "finding" && other.standing.is_live());
     item.findings = findings.map(|(link, _)| link.other.clone()).collect();
-    item.why = why::explain(&found, &item);
+    if in_full {
+        item.why = why::explain(&found, &item);
+    }
     Ok(Ok(item))
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::assess::Assessment;
 use super::{Item, PolicyOutcome, number, score};
 use crate::graph::Graph;
-use crate::node::Node;
+use crate::node::{Header, Node};
 use crate::registry::{Attached, exports, fenced};
 use crate::{Result, Scripts};
 
@@ -36,15 +36,15 @@ impl<'a> Custom<'a> {
         let head = found.head;
         let node = || Ok::<_, crate::Error>(graph.node(head.id())?.unwrap_or_default());
         let result = match graph.registry().node_type(head.kind()).and_then(|kind| kind.attached.as_ref()) {
-            Some(attached) if exports(&attached.code, "queueSignals") => {
+            _ if !has_signals(graph, head) => return Ok(0.0),
+            Some(attached) => {
                 let neighbours: Vec<&str> = found.neighbours.iter().map(|(link, _)| link.other.as_str()).collect();
                 self.call(
                     attached,
                     &[node()?.to_script_argument(), json!({"neighbors": neighbours, "signals": signals})],
                 )
             }
-            None if head.kind() == "workflow-run" => Ok(run_signals(&node()?, found)),
-            _ => return Ok(0.0),
+            None => Ok(run_signals(&node()?, found)),
         };
         let mut sum = 0.0;
         match result {
@@ -101,6 +101,12 @@ impl<'a> Custom<'a> {
         }
         PolicyOutcome { id: policy.schema.clone(), applied: scores.is_ok(), error: scores.err() }
     }
+}
+
+/// Whether a node's type adds signals of its own.
+pub(super) fn has_signals(graph: &Graph<'_>, node: &Header) -> bool {
+    let attached = graph.registry().node_type(node.kind()).and_then(|kind| kind.attached.as_ref());
+    attached.map_or(node.kind() == "workflow-run", |attached| exports(&attached.code, "queueSignals"))
 }
 
 /// A run rises when it waits for a person, or has gone cold with steps still out.

@@ -19,6 +19,7 @@ use serde_json::{Map, Value};
 
 use crate::graph::{Facet, Graph, Head, Scope};
 use crate::{Result, Scripts};
+use assess::{Depth, assess};
 pub use viewer::Viewer;
 
 /// The sweeps allowed for sinking blocked items below their blockers, which a cycle would never finish.
@@ -146,8 +147,12 @@ fn as_number<S: serde::Serializer>(value: &f64, serializer: S) -> Result<S::Ok, 
 pub fn rank(graph: &Graph<'_>, request: &Request, scripts: &dyn Scripts) -> Result<Queue> {
     let mut queue = Queue::default();
     let mut custom = custom::Custom::new(scripts);
+    let questions = graph.heads_listed(Facet::Kind, "question")?.into_iter().filter(|head| head.standing.is_open());
+    let open_questions = &questions.map(|question| question.id().to_owned()).collect();
+    // A policy sees every signal of every item.
+    let depth = if graph.registry().queue_policy.is_some() { Depth::Full } else { Depth::Ranking { open_questions } };
     for head in candidates(graph, request, &mut queue)? {
-        match assess::assess(graph, request, &head, &mut custom)? {
+        match assess(graph, request, &head, depth, &mut custom)? {
             Err(reason) => *queue.hidden.entry(reason).or_default() += 1,
             Ok(item) => {
                 let class = (item.kind != "schema").then(|| item.readiness.unwrap_or(Readiness::Untriaged));
@@ -173,6 +178,12 @@ pub fn rank(graph: &Graph<'_>, request: &Request, scripts: &dyn Scripts) -> Resu
     queue.counts_by_readiness = (counts.agent + counts.human > 0 || !request.readiness.is_empty()).then_some(counts);
     queue.count = queue.items.len();
     queue.items.truncate(request.limit.unwrap_or(usize::MAX));
+    for item in queue.items.iter_mut().filter(|item| item.why.is_empty()) {
+        let Some(head) = graph.head(&item.id)? else { continue };
+        if let Ok(full) = assess(graph, request, &head, Depth::Full, &mut custom)? {
+            *item = Item { score: item.score, ..full };
+        }
+    }
     Ok(queue)
 }
 
