@@ -8,6 +8,7 @@
 //! The engine knows no terminal, host payload or config file. What it needs of the world is in [`ports`].
 
 pub mod analytics;
+pub mod backfill;
 pub mod brief;
 pub mod code;
 pub mod dispatch;
@@ -16,6 +17,7 @@ mod drain;
 mod engine;
 mod error;
 pub mod explore;
+pub mod forget;
 pub mod health;
 pub mod history;
 mod home;
@@ -24,6 +26,7 @@ pub mod ledger;
 pub mod lookup;
 pub mod model;
 pub mod moment;
+mod past;
 pub mod ports;
 mod presence;
 pub mod queue;
@@ -33,7 +36,9 @@ mod take_in;
 #[cfg(test)]
 mod testing;
 pub mod text;
+pub mod undo;
 mod upkeep;
+pub mod why;
 pub mod write;
 mod writer;
 

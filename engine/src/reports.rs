@@ -122,9 +122,13 @@ impl History {
         else {
             refuse!("{} has no revision '{digits}'; `spor history {0}` lists them", self.id);
         };
-        let revision = &self.revisions[place];
+        Ok((&self.revisions[place], self.patch(place)))
+    }
+
+    /// The patch that the revision at `place` made.
+    pub fn patch(&self, place: usize) -> String {
         let before = self.revisions[..place].last().and_then(|before| before.text.as_deref()).unwrap_or_default();
-        Ok((revision, diffy::create_patch(before, revision.text.as_deref().unwrap_or_default()).to_string()))
+        diffy::create_patch(before, self.revisions[place].text.as_deref().unwrap_or_default()).to_string()
     }
 
     pub fn to_json(&self, limit: usize) -> Value {
@@ -176,7 +180,7 @@ impl Put {
     }
 }
 
-fn entry(revision: &Revision) -> Value {
+pub fn entry(revision: &Revision) -> Value {
     let (event, actor) = (&revision.event, &revision.event.envelope.actor);
     let (name, email) = name_and_email(actor);
     json!({
@@ -184,6 +188,7 @@ fn entry(revision: &Revision) -> Value {
         "date": iso(event.envelope.time), "message": revision.message, "internal": revision.via == Via::Upkeep,
         "person": null, "person_name": null, "commit": revision.commit, "via": revision.via.name(),
         "cause": event.envelope.cause.map(|cause| cause.to_string()),
+        "cause_summary": revision.cause.as_ref().map(history::summary),
     })
 }
 

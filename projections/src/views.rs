@@ -17,7 +17,7 @@ const VERSION: u32 = 3;
 const FORMAT: Table<u32> = Table::new("cache.version");
 
 /// Events folded between commits, which bounds the memory of a replay.
-const CHUNK: usize = 20_000;
+pub(crate) const CHUNK: usize = 20_000;
 
 pub fn views_path(store: &Store) -> PathBuf {
     store.dir().join("views.redb")

@@ -1,6 +1,7 @@
 //! Spor as its users meet it: the real binaries, on a scratch machine.
 
 mod agents_md;
+mod backfill;
 mod briefing;
 mod capturing;
 mod claims;
@@ -11,6 +12,7 @@ mod dispatch;
 mod distilling;
 mod doctor;
 mod durability;
+mod forgetting;
 mod harness;
 mod identity;
 mod install;
@@ -19,7 +21,9 @@ mod markdown;
 mod mcp;
 mod meaning;
 mod model;
+mod past;
 mod real_data;
 mod real_hosts;
 mod secrets;
+mod undoing;
 mod writing;

@@ -7,6 +7,7 @@ mod checks;
 mod create;
 mod gates;
 mod identity;
+mod restore;
 mod update;
 
 use std::collections::BTreeSet;
@@ -42,6 +43,10 @@ pub struct Batch<'e> {
     after: Tables,
     facts: Vec<(Fact, Option<Cause>)>,
     via: Via,
+    /// The nodes that are only being put back as they were.
+    restored: BTreeSet<String>,
+    /// Whether folding is put off until [`Self::in_bulk`] ends.
+    bulk: bool,
     /// What led to the events added from here on.
     pub cause: Option<Cause>,
     pub now: i64,
@@ -49,7 +54,17 @@ pub struct Batch<'e> {
 
 impl<'e> Batch<'e> {
     pub(crate) fn new(engine: &'e Engine, before: &'e Tables, via: Via) -> Self {
-        Self { engine, before, after: before.clone(), facts: Vec::new(), via, cause: None, now: engine.clock.now() }
+        Self {
+            engine,
+            before,
+            after: before.clone(),
+            facts: Vec::new(),
+            via,
+            restored: BTreeSet::new(),
+            bulk: false,
+            cause: None,
+            now: engine.clock.now(),
+        }
     }
 
     /// The graph with the batch's changes so far.
@@ -68,9 +83,23 @@ impl<'e> Batch<'e> {
     /// Adds any event. The result names it as the cause of later ones.
     pub fn record(&mut self, fact: impl Into<Fact>) -> Result<Cause> {
         let fact = fact.into();
-        self.after.suppose([fact.clone()], self.now, self.engine.actor())?;
+        if !self.bulk {
+            self.after.suppose([fact.clone()], self.now, self.engine.actor())?;
+        }
         self.facts.push((fact, self.cause));
         Ok(self.last_event())
+    }
+
+    /// Makes many changes with one fold at the end, which is far quicker than one for each.
+    /// None of them sees the others, so each must be to a node of its own.
+    pub(crate) fn in_bulk(&mut self, changes: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let first = self.facts.len();
+        self.bulk = true;
+        let outcome = changes(self);
+        self.bulk = false;
+        let facts = self.facts[first..].iter().map(|(fact, _)| fact.clone());
+        self.after.suppose(facts, self.now, self.engine.actor())?;
+        outcome
     }
 
     pub(crate) fn last_event(&self) -> Cause {
@@ -155,17 +184,20 @@ impl<'e> Batch<'e> {
     }
 
     fn file_is_taken(&self, id: &str) -> Result<bool> {
-        let file = format!("{id}.md");
+        self.name_is_taken(&format!("{id}.md"))
+    }
+
+    fn name_is_taken(&self, file: &str) -> Result<bool> {
         let graph = self.graph()?;
-        let on_its_way_out = || Ok::<_, Error>(graph.unwritten_files()?.contains(&file));
-        Ok(graph.node_in_file(&file)?.is_some()
-            || (self.engine.home.folder.path().join(&file).symlink_metadata().is_ok() && !on_its_way_out()?))
+        let on_its_way_out = || Ok::<_, Error>(graph.unwritten_files()?.iter().any(|lagging| lagging == file));
+        Ok(graph.node_in_file(file)?.is_some()
+            || (self.engine.home.folder.path().join(file).symlink_metadata().is_ok() && !on_its_way_out()?))
     }
 
     fn check(&self) -> Result<()> {
         let (before, after) = (Graph::of(self.before)?, self.graph()?);
         let changed: BTreeSet<&str> = self.facts.iter().filter_map(|(fact, _)| Some(fact.node()?.0)).collect();
-        for id in changed {
+        for id in changed.into_iter().filter(|id| !self.restored.contains(*id)) {
             let Some(new) = after.node(id)? else { continue };
             let old = before.node(id)?;
             checks::check(&after, old.as_ref(), &new)?;

@@ -2,6 +2,7 @@
 //!
 //! Bodies are MessagePack maps. A field may be added if it has a default; anything else needs a new version.
 
+mod amends;
 mod code;
 mod graph;
 mod ledger;
@@ -9,6 +10,7 @@ mod session;
 
 use spor_journal::{Cause, Draft, Event};
 
+pub use amends::*;
 pub use code::*;
 pub use graph::*;
 pub use ledger::*;
@@ -63,7 +65,12 @@ facts! {
     NodeWritten: "node.written" in GRAPH,
     NodeChanged: "node.changed" in GRAPH,
     NodeRemoved: "node.removed" in GRAPH,
+    NodeForgotten: "node.forgotten" in GRAPH,
+    ChangeUndone: "change.undone" in GRAPH,
+    ForgetBegun: "forget.begun" in LOCAL,
+    ForgetFinished: "forget.finished" in LOCAL,
     SessionDistilled: "session.distilled" in GRAPH,
+    SourcesRead: "sources.read" in GRAPH,
     CallStarted: "call.started" in LEDGER,
     CallFinished: "call.finished" in LEDGER,
     CallsImported: "calls.imported" in LEDGER,

@@ -1,6 +1,7 @@
 //! Committing what the journal holds and HEAD does not.
 
 use std::collections::HashSet;
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -121,10 +122,7 @@ impl Repository {
             index.dangerously_push_entry(Stat::default(), blob, Flags::empty(), Mode::FILE, path.as_str().into());
         }
         index.sort_entries();
-        index.remove_tree();
-        let sharing = self.repo.config_snapshot().string("core.sharedRepository").unwrap_or_else(|| "umask".into());
-        let sharing = gix::config::tree::Core::SHARED_REPOSITORY.try_into_shared_repository(Some(sharing))?;
-        index.write(Default::default(), sharing).map_err(|error| Error::Git(error.to_string()))?;
+        self.write_index(index)?;
 
         let time = format!("{} +0000", by.time.div_euclid(1000));
         let [author, committer] = [by.author, by.committer].map(|actor| {
@@ -139,11 +137,22 @@ impl Repository {
         Ok(self.repo.commit_as(committer, author, "HEAD", by.message, tree, head.map(|head| head.id))?.detach())
     }
 
+    pub(super) fn write_index(&self, mut index: gix::index::File) -> Result<()> {
+        index.remove_tree();
+        let sharing = self.repo.config_snapshot().string("core.sharedRepository").unwrap_or_else(|| "umask".into());
+        let sharing = gix::config::tree::Core::SHARED_REPOSITORY.try_into_shared_repository(Some(sharing))?;
+        index.write(Default::default(), sharing).map_err(|error| Error::Git(error.to_string()))
+    }
+
     /// A commit killed half way leaves lock files that would stop both git and us for good.
-    fn clear_locks_of_dead_commit(&self, flag: &Path) -> Result<()> {
+    pub(super) fn clear_locks_of_dead_commit(&self, flag: &Path) -> Result<()> {
         let Ok(began) = flag.metadata().and_then(|flag| flag.modified()) else { return Ok(()) };
         let branch = self.repo.head_name()?.map(|name| self.repo.common_dir().join(format!("{}.lock", name.as_bstr())));
-        for lock in ["index.lock", "HEAD.lock"].map(|name| self.repo.git_dir().join(name)).into_iter().chain(branch) {
+        for lock in ["index.lock", "HEAD.lock", "packed-refs.lock"]
+            .map(|name| self.repo.git_dir().join(name))
+            .into_iter()
+            .chain(branch)
+        {
             let made = lock.metadata().and_then(|lock| lock.modified());
             if made.is_ok_and(|made| made.duration_since(began).is_ok_and(|after| after < OUR_LOCKS_WITHIN)) {
                 fs_err::remove_file(lock)?;
@@ -154,21 +163,20 @@ impl Repository {
 
     /// Packs loose objects if there are many: each commit adds a whole tree of the flat folder, and gix does not pack.
     pub fn pack(&self) -> Result<()> {
+        self.git(&["-c", "gc.auto=128", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"], "").map(drop)
+    }
+
+    /// Runs git itself, for what gix does not do, and gives what it printed.
+    pub(super) fn git(&self, arguments: &[&str], input: &str) -> Result<String> {
         let mut git = Command::new("git");
-        git.arg("--git-dir").arg(self.repo.git_dir()).args([
-            "-c",
-            "gc.auto=128",
-            "-c",
-            "gc.autoDetach=false",
-            "gc",
-            "--auto",
-            "--quiet",
-        ]);
-        let output = git.stdin(Stdio::null()).output()?;
-        if output.status.success() {
-            Ok(())
-        } else {
-            Err(Error::Git(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+        git.arg("--git-dir").arg(self.repo.git_dir()).args(arguments);
+        let git = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut git = git.map_err(|error| Error::Git(format!("cannot be run: {error}")))?;
+        let sent = git.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input.as_bytes()));
+        let output = git.wait_with_output()?;
+        if !output.status.success() {
+            return Err(Error::Git(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
         }
+        Ok(sent.map(|()| String::from_utf8_lossy(&output.stdout).into_owned())?)
     }
 }

@@ -31,6 +31,8 @@ pub enum FileError {
     NotUtf8,
     #[error(transparent)]
     Malformed(#[from] ParseError),
+    #[error("holds a node that was forgotten; `spor forget {0}` erases it again")]
+    Forgotten(String),
     #[error("missing id")]
     NoId,
     #[error("duplicate id '{id}' (also in {other})")]
@@ -112,7 +114,7 @@ pub(crate) fn is_node_file(name: &str) -> bool {
     !name.starts_with('.') && stem(name).is_some()
 }
 
-pub(crate) fn stem(name: &str) -> Option<&str> {
+pub fn stem(name: &str) -> Option<&str> {
     name.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("md")).map(|(stem, _)| stem)
 }
 

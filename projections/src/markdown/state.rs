@@ -72,7 +72,7 @@ pub(crate) fn apply(tables: &mut Tables, fact: &Fact) -> Result<()> {
     match fact {
         Fact::FilesWritten(written) => {
             for file in tables.names_in(&UNWRITTEN)?.into_iter().filter(|file| !written.except.contains(file)) {
-                tables.remove(&UNWRITTEN, file);
+                tables.discard(&UNWRITTEN, file)?;
             }
             for name in tables.names_in(&UNARCHIVED)? {
                 tables.remove(&UNARCHIVED, name);
