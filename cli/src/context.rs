@@ -1,5 +1,7 @@
 //! Everything that a command runs against, resolved once.
 
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -106,8 +108,14 @@ impl Context {
     /// The code comes first, so that no model holds up a link, and again after the models, for the nodes that they made.
     pub fn drain(&self, caller: Caller) -> spor_engine::Result<Drained> {
         let mut drained = Drained::default();
-        let extent = if caller == Caller::Person { Extent::EveryNode } else { Extent::Changed };
-        self.drain_code(caller, extent, &mut drained)?;
+        // Hooks can start drains faster than they finish. The turn ends before any slow model is called.
+        if caller == Caller::Background && self.engine.home.exists() {
+            let Some(_turn) = self.engine.take_turn(&self.kind_of_drain())? else { return Ok(drained) };
+            self.drain_code(caller, Extent::Changed, &mut drained)?;
+            self.engine.drain_files(caller, &mut drained)?;
+        } else {
+            self.drain_code(caller, Extent::EveryNode, &mut drained)?;
+        }
         self.engine.drain(caller, &models::Configured { env: &self.env }, &mut drained)?;
         for folder in std::mem::take(&mut drained.folders) {
             let there = Self::new(Path::new(&folder), self.env.clone(), self.launcher);
@@ -119,6 +127,17 @@ impl Context {
             }
         }
         Ok(drained)
+    }
+
+    /// Drains stand in for each other only if they see the same code and would choose the same model.
+    fn kind_of_drain(&self) -> String {
+        let settings = self
+            .env
+            .iter()
+            .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SPOR_") && *name != "SPOR_SESSION_ID");
+        let mut hasher = DefaultHasher::new();
+        (&self.site.workspace.root, settings.collect::<BTreeSet<_>>()).hash(&mut hasher);
+        format!("{:016x}", hasher.finish())
     }
 
     /// Hands what the command left undone to a drain in the background.

@@ -87,6 +87,13 @@ impl Engine {
         Ok(())
     }
 
+    /// Makes background drains of one `kind` take turns, with at most one waiting. `None` if one waits
+    /// already: it has yet to look, so it will see all that this one would.
+    pub fn take_turn(&self, kind: &str) -> Result<Option<FileLock>> {
+        let Some(_waiting) = self.job_lock(&format!("next-{kind}"), Caller::Background)? else { return Ok(None) };
+        self.job_lock(&format!("turn-{kind}"), Caller::Person)
+    }
+
     /// `None` if a background drain finds another at this job.
     pub(crate) fn job_lock(&self, job: &str, caller: Caller) -> Result<Option<FileLock>> {
         match self.home.store.named_lock(job, if caller == Caller::Person { PATIENCE } else { Duration::ZERO }) {

@@ -3,11 +3,9 @@
 use std::fs::{DirBuilder, TryLockError};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::{Error, Inbox, Result};
-
-const LOCK_POLL: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -59,15 +57,16 @@ impl Store {
         self.create()?;
         let path = self.dir.join(format!("{name}.lock"));
         let file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?.into_file();
-        let start = Instant::now();
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(FileLock(file)),
-                Err(TryLockError::Error(error)) => return Err(error.into()),
-                Err(TryLockError::WouldBlock) if start.elapsed() >= patience => {
-                    return Err(Error::Busy { lock: path, waited: patience });
-                }
-                Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
+        let busy = || Error::Busy { lock: path, waited: patience };
+        match file.try_lock() {
+            Ok(()) => Ok(FileLock(file)),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+            Err(TryLockError::WouldBlock) if patience.is_zero() => Err(busy()),
+            // The kernel's wait has no deadline, so a thread does it. If we have given up by then, it lets go at once.
+            Err(TryLockError::WouldBlock) => {
+                let (sender, receiver) = std::sync::mpsc::sync_channel(0);
+                std::thread::Builder::new().spawn(move || drop(sender.send(file.lock().map(|()| FileLock(file)))))?;
+                Ok(receiver.recv_timeout(patience).map_err(|_| busy())??)
             }
         }
     }

@@ -140,3 +140,17 @@ fn rebuilding_into_a_new_home_gives_the_same_bytes() {
     assert_whole(&copy, &[]);
     assert_holds(&world.refused("rebuild --into ../copy"), &["not empty"]);
 }
+
+#[test]
+fn background_drains_do_not_pile_up_behind_a_slow_writer() {
+    let world = sample();
+    world.write_node("dec-new", "decision", "Not taken in yet", "");
+    let held = spor_journal::Store::at(world.home.join("store")).lock(Duration::from_secs(60)).unwrap();
+    let start = |_| std::cell::RefCell::new(world.command(SPOR, "drain --background").spawn().unwrap());
+    let drains: Vec<_> = (0..8).map(start).collect();
+    let running = || drains.iter().filter(|drain| drain.borrow_mut().try_wait().unwrap().is_none()).count();
+    world.eventually("all but two drains leaving", || running() <= 2);
+    drop(held);
+    world.eventually("the last drain's end", || running() == 0);
+    assert_whole(&world, &["dec-new".into()]);
+}
