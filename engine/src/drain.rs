@@ -47,6 +47,7 @@ pub struct Drained {
 impl Engine {
     pub fn drain(&self, caller: Caller, models: &dyn Models, drained: &mut Drained) -> Result<()> {
         while self.home.exists() {
+            self.finish_forgetting(caller, drained)?;
             self.drain_files(caller, drained)?;
             self.do_model_work(caller, models, drained)?;
             if let Err(error) = self.sync_call_files() {

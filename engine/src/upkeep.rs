@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use spor_journal::{Journal, Snapshot};
+use spor_journal::Snapshot;
 use spor_projections::event::{Fact, NodeWritten, Via};
+use spor_projections::graph::Portion;
 use spor_projections::markdown::Folder;
 use spor_projections::{Graph, Tables, Views, guarded};
 
@@ -54,32 +55,34 @@ impl Engine {
         let fitting = cursor.map_or(Ok(false), |cursor| log.contains(cursor))?;
         let mut replay = Tables::in_memory();
         let upto = cursor.filter(|_| fitting).map_or(u64::MAX, |cursor| cursor.position);
-        replay.fold(&log.range(1..=upto)?.collect::<Result<Vec<_>, _>>()?)?;
+        replay.replay(&log, 1..=upto, drop)?;
         if let Some(views) = views.filter(|_| fitting) {
             let different = views.differences(&replay)?;
             verified.faults.extend(
                 different.iter().map(|table| format!("the view '{table}' differs from a replay; run `spor rebuild`")),
             );
         }
-        replay.fold(&log.range(upto.saturating_add(1)..=u64::MAX)?.collect::<Result<Vec<_>, _>>()?)?;
+        replay.replay(&log, upto.saturating_add(1)..=u64::MAX, drop)?;
         verified.nodes = Graph::of(&replay)?.totals()?.nodes;
         Ok(())
     }
 
-    /// Gives a new home this journal and nothing else. An engine on that home then replays it into views and files.
-    pub fn copy_journal_to(&self, dir: &Path) -> Result<Home> {
+    /// Gives a new home this journal and nothing else, whole or as it was `at` some time or event.
+    /// An engine on that home then replays it into views and files.
+    pub fn copy_journal_to(&self, dir: &Path, at: Option<&str>) -> Result<Home> {
         if dir.is_file() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
             refuse!("{} is not empty; name a new folder", dir.display());
         }
         if !self.home.exists() {
             refuse!("there is no graph at {} to rebuild", self.home.dir.display());
         }
-        self.read(Check::AllFiles, |_| Ok(()))?;
+        self.take_inbox()?;
         let copy = Home::at(dir);
-        let lock = self.home.store.lock(PATIENCE)?;
-        Journal::open(&lock)?.take_inbox()?;
-        copy.store.create()?;
-        fs_err::copy(self.home.store.events_path(), copy.store.events_path())?;
+        self.read_log(Check::AllFiles, |graph, log| {
+            let through =
+                at.map_or(Ok(u64::MAX), |at| self.cut(graph, log, at, Portion::Everything).map(|cut| cut.position))?;
+            Ok(log.copy_to(&copy.store.lock(PATIENCE)?, through)?)
+        })?;
         Ok(copy)
     }
 

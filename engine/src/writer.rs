@@ -1,6 +1,8 @@
 //! The holder of the writers' lock: it appends, and brings the views and the files along.
 
-use spor_journal::{Draft, Event, Journal, WriteLock, database};
+use std::collections::BTreeSet;
+
+use spor_journal::{Draft, Event, Journal, Snapshot, WriteLock, database};
 use spor_projections::event::{Fact, FilesLost};
 use spor_projections::{Graph, ViewsWriter};
 
@@ -12,7 +14,7 @@ pub(crate) struct Writer<'e> {
     pub views: ViewsWriter,
     journal: Journal,
     /// Last, so that it is released after both files are closed.
-    _lock: WriteLock,
+    lock: WriteLock,
 }
 
 impl<'e> Writer<'e> {
@@ -26,7 +28,7 @@ impl<'e> Writer<'e> {
             }
             opened => opened?,
         };
-        let mut writer = Self { engine, views, journal, _lock: lock };
+        let mut writer = Self { engine, views, journal, lock };
         writer.views.remember_owner(engine.actor())?;
         let opened = writer.take_in(check).and_then(|()| writer.project(&[]));
         engine.reporter.progress_ended();
@@ -56,6 +58,18 @@ impl<'e> Writer<'e> {
                 .warn(&format!("the journal has the change, but its file could not be written yet: {error}"));
         }
         Ok(())
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        Ok(self.journal.snapshot()?)
+    }
+
+    /// Erases the bodies at `positions` and appends `drafts`. The next writer makes the views anew.
+    pub fn erase(self, positions: &BTreeSet<u64>, drafts: Vec<Draft>) -> Result<()> {
+        drop(self.views);
+        // The views go first, as they would still seem to fit the erased journal.
+        ViewsWriter::discard(&self.lock)?;
+        Ok(self.journal.erase(&self.lock, positions, drafts)?)
     }
 
     fn fold(&mut self, events: &[Event]) -> Result<()> {

@@ -35,25 +35,26 @@ pub fn words(seed: usize, count: usize) -> String {
 pub fn write(folder: &Path, nodes: usize) {
     std::fs::create_dir_all(folder).unwrap();
     for number in 0..nodes {
-        let (kind, _, status) = KINDS[number % KINDS.len()];
-        let repo = if (number / KINDS.len()).is_multiple_of(2) {
-            "orbit".to_owned()
-        } else {
-            format!("service-{}", number % 7)
-        };
-        let edges = [("relates-to", number * 9 / 10), ("derived-from", number.saturating_sub(37))];
-        let edges: String = edges.iter().map(|(kind, to)| format!("  - {{type: {kind}, to: {}}}\n", id(*to))).collect();
-        let text = format!(
-            "---\nid: {}\ntype: {kind}\nrepo: {repo}\ntitle: {}\nsummary: {}\nstatus: {status}\ndate: 2026-{:02}-{:02}\n\
-             paths: [src/part{}.rs]\nedges:\n{edges}---\n\n{}\n",
-            id(number),
-            words(number, 7),
-            words(number + nodes, 22),
-            1 + number % 12,
-            1 + number % 28,
-            number / 4,
-            words(number + 2 * nodes, 130)
-        );
-        std::fs::write(folder.join(format!("{}.md", id(number))), text).unwrap();
+        std::fs::write(folder.join(format!("{}.md", id(number))), text(number, nodes)).unwrap();
     }
+}
+
+/// The file of one node in a graph of `nodes`.
+pub fn text(number: usize, nodes: usize) -> String {
+    let (kind, _, status) = KINDS[number % KINDS.len()];
+    let repo =
+        if (number / KINDS.len()).is_multiple_of(2) { "orbit".to_owned() } else { format!("service-{}", number % 7) };
+    let edges = [("relates-to", number * 9 / 10), ("derived-from", number.saturating_sub(37))];
+    let edges: String = edges.iter().map(|(kind, to)| format!("  - {{type: {kind}, to: {}}}\n", id(*to))).collect();
+    format!(
+        "---\nid: {}\ntype: {kind}\nrepo: {repo}\ntitle: {}\nsummary: {}\nstatus: {status}\ndate: 2026-{:02}-{:02}\n\
+             paths: [src/part{}.rs]\nedges:\n{edges}---\n\n{}\n",
+        id(number),
+        words(number, 7),
+        words(number + nodes, 22),
+        1 + number % 12,
+        1 + number % 28,
+        number / 4,
+        words(number + 2 * nodes, 130)
+    )
 }
