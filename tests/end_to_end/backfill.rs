@@ -108,6 +108,9 @@ fn nothing_is_added_twice_here_or_on_a_clone() {
     clone.spor("drain");
     clone.in_home().git("pull -q --no-rebase --no-edit");
     assert_eq!(clone.json("backfill")["removed"], 2);
+
+    world.spor(&format!("forget {} --yes", ids[2]));
+    assert_eq!(world.json("backfill")["removed"], 3);
 }
 
 #[test]

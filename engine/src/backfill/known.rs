@@ -58,7 +58,8 @@ pub(super) fn places(graph: &Graph<'_>, folder: &Folder, project: &str, findings
             Some(_) => Place::Removed,
             None => {
                 let own = Some(tag(project, &finding.identity)).filter(|tag| !by_ending.contains_key(tag));
-                Place::New(new_id(graph, finding, &own.unwrap_or_else(|| tag(project, &finding.source))))
+                let id = new_id(graph, finding, &own.unwrap_or_else(|| tag(project, &finding.source)));
+                if graph.is_forgotten(&id)? { Place::Removed } else { Place::New(id) }
             }
         });
     }
