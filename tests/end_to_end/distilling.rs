@@ -81,6 +81,21 @@ fn a_known_fact_makes_no_second_node_but_a_changed_one_does() {
 }
 
 #[test]
+fn a_reversal_or_a_resolution_in_the_old_words_is_not_a_repeat() {
+    let world = World::new();
+    let distil = |id: &str, kind: &str, title: &str, more: &str| {
+        world.with_model(&node_block(id, kind, title, more)).end_session(id, &[DECISION])
+    };
+    distil("dec-redis", "decision", "Use Redis instead of Postgres", "");
+    distil("dec-postgres", "decision", "Use Postgres instead of Redis", "");
+    distil("task-retry", "task", "Retry failed charges at checkout", "");
+    let resolves = "edges:\n  - {type: resolves, to: task-retry}";
+    distil("dec-retry", "decision", "Retry failed charges at checkout", resolves);
+    assert_eq!(world.spor("query --ids"), "dec-postgres\ndec-redis\ndec-retry\ntask-retry\n");
+    assert_lacks(&world.spor("next"), &["task-retry"]);
+}
+
+#[test]
 fn the_model_may_link_supersede_and_resolve_within_its_project() {
     let world = World::new();
     world.spor("add --id dec-redis --type decision Sessions are kept in Redis");

@@ -90,9 +90,8 @@ impl Batch<'_> {
         let (edges, inverse) = usable_edges(&graph, draft, from.project, renamed)?;
         let twin = twin_of(&graph, draft, &edges, from.project)?;
         let held = graph.tables().held_drafts()?;
-        if let Some(held) =
-            held.iter().find(|held| Node::parse(&held.text).is_ok_and(|held| says_the_same(draft, &held)))
-        {
+        let is_repeat = |held: Node| held.stamp() == Some(from.project) && says_the_same(draft, &held);
+        if let Some(held) = held.iter().find(|held| Node::parse(&held.text).is_ok_and(is_repeat)) {
             return Ok(Admitted::Known(held.id.clone()));
         }
         let own_id = is_id(draft.id()) && kind.prefix.iter().any(|prefix| draft.id().starts_with(prefix));
@@ -136,7 +135,8 @@ impl Batch<'_> {
     pub(super) fn keep_pending(&mut self, text: &str, reason: Option<&str>, from: &Provenance<'_>) -> Result<Admitted> {
         let graph = self.graph()?;
         for earlier in graph.listed(spor_projections::graph::Facet::Kind, PENDING)? {
-            if graph.node(&earlier)?.is_some_and(|node| node.body == text.trim()) {
+            if graph.node(&earlier)?.is_some_and(|node| node.body == text.trim() && node.stamp() == Some(from.project))
+            {
                 return Ok(Admitted::Known(earlier));
             }
         }
@@ -216,10 +216,16 @@ fn twin_of(graph: &Graph<'_>, draft: &Node, edges: &[Edge], project: &str) -> Re
     let alike = outlook.search(graph, &format!("{}\n{}", draft.title(), draft.summary()), CANDIDATE_TWINS)?.hits;
     // Going back to an old decision is news, though its words are not.
     let overturns = edges.iter().any(|edge| edge.kind == "supersedes");
+    // What settles a node tends to be told in that node's words.
+    let settles = |head: &Head| {
+        edges.iter().any(|edge| is_settling(edge) && edge.to == head.id())
+            && (draft.kind(), draft.title(), draft.summary()) != (head.kind(), head.title(), head.summary())
+    };
     Ok(graph.head(draft.id())?.into_iter().chain(alike.into_iter().map(|(_, head)| head)).find(|head| {
         (head.stamp().is_none() || scope.contains(head))
             && head.kind() != PENDING
             && !(overturns && head.standing.superseded_by.is_some())
+            && !settles(head)
             && says_the_same(draft, head)
     }))
 }
@@ -246,5 +252,20 @@ fn says_the_same(draft: &Header, known: &Header) -> bool {
         && draft.title().eq_ignore_ascii_case(known.title())
         && agree(draft.summary(), known.summary(), 0.3);
     sense(draft) == sense(known)
+        && !trades_places(draft.title(), known.title())
+        && !trades_places(draft.summary(), known.summary())
         && (same_name || agree(&gist(draft), &gist(known), 0.7) || agree(draft.summary(), known.summary(), 0.85))
+}
+
+/// Whether two words change sides round a third, as in "tabs over spaces" and "spaces over tabs".
+fn trades_places(ours: &str, theirs: &str) -> bool {
+    let words = |text: &str| {
+        let all = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        all.map(str::to_lowercase).unique().collect_vec()
+    };
+    let theirs = words(theirs);
+    let places = words(ours).iter().filter_map(|word| theirs.iter().position(|other| other == word)).collect_vec();
+    places.iter().enumerate().any(|(at, pivot)| {
+        places[..at].iter().any(|place| place > pivot) && places[at..].iter().any(|place| place < pivot)
+    })
 }
