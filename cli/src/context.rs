@@ -129,5 +129,5 @@ impl Context {
 
 /// `--project Shop_API` means the project that a folder of that name would be.
 pub fn project_token(typed: &str) -> String {
-    if is_slug(typed) { typed.to_owned() } else { slug_of(typed) }
+    if is_slug(typed) { typed.to_owned() } else { slug_of(&spor_engine::redact::redact(typed)) }
 }

@@ -120,3 +120,14 @@ fn an_api_gets_its_key_and_the_home_does_not() {
     assert_eq!(world.json("cost")["total"]["input_tokens"], 11);
     assert_clean(&world.home);
 }
+
+#[test]
+fn a_secret_is_caught_in_an_edge_attribute_and_before_it_is_made_a_slug() {
+    let world = World::new();
+    world.spor("add --id task-a First");
+    world.spor(&format!("add --id task-b --project {}_{} Second", "ghp", MARK.repeat(3)));
+    world.spor(&format!("edge task-a relates-to task-b --attr password={MARK}"));
+    world.spor("drain");
+    assert_holds(&world.node_file("task-a"), &["to: task-b", "password", "[redacted]"]);
+    assert_clean(&world.home);
+}

@@ -190,6 +190,14 @@ fn scrub(value: &mut Value) {
     texts.iter_mut().for_each(|text| *text = redact(text).into_owned());
 }
 
+/// A name can be what marks its value as a secret.
+fn scrub_named(name: &str, text: &mut String) {
+    *text = redact(text).into_owned();
+    if crate::redact::first_secret(&format!("{name}: {text}")).is_some() {
+        "[redacted]".clone_into(text);
+    }
+}
+
 fn scrub_edit(edit: &mut Edit) -> Result<()> {
     match edit {
         Edit::Set { key, .. } | Edit::Unset { key } if !node::is_field_name(key) || key.eq_ignore_ascii_case("id") => {
@@ -197,13 +205,12 @@ fn scrub_edit(edit: &mut Edit) -> Result<()> {
         }
         Edit::Set { key, value } => {
             scrub(value);
-            // A field's name can be what marks its value as a secret.
-            if matches!(value, Value::Text(text) if crate::redact::first_secret(&format!("{key}: {text}")).is_some()) {
-                *value = "[redacted]".into();
+            if let Value::Text(text) = value {
+                scrub_named(key, text);
             }
         }
         Edit::Body(body) => *body = redact(body).into_owned(),
-        Edit::AddEdge(edge) => edge.attributes.iter_mut().for_each(|(_, text)| *text = redact(text).into_owned()),
+        Edit::AddEdge(edge) => edge.attributes.iter_mut().for_each(|(name, text)| scrub_named(name, text)),
         Edit::Unset { .. } | Edit::RemoveEdge { .. } => {}
     }
     Ok(())
