@@ -1,5 +1,6 @@
 //! What is wrong with a folder of nodes. Nothing here stops a node from being served.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
@@ -27,6 +28,7 @@ pub struct Report {
 pub fn lint(folder: &Folder, graph: &Graph<'_>) -> Result<Report> {
     let mut report = Report { warnings: registry_warnings(graph), ..Report::default() };
     let mut files_by_id: HashMap<String, String> = HashMap::new();
+    let suspects = cycle_suspects(graph)?;
     for file in folder.names()? {
         let text = folder.read(&file).map(Option::unwrap_or_default);
         let (text, node) = match text.and_then(|text| Ok((Node::parse(&text)?, text))) {
@@ -49,9 +51,11 @@ pub fn lint(folder: &Folder, graph: &Graph<'_>) -> Result<Report> {
         let unreadable =
             Node::unreadable_edges(&text).into_iter().map(|edge| format!("edge without a `type` and a `to`: {edge}"));
         report.errors.extend(errors.iter().map(|error| format!("{file}: {error}")));
-        report
-            .warnings
-            .extend(warnings(graph, &node)?.into_iter().chain(unreadable).map(|warning| format!("{file}: {warning}")));
+        let mut warnings = warnings_but_cycles(graph, &node)?;
+        if suspects.contains(node.id()) {
+            warnings.extend(cycle_warnings(graph, node.id())?);
+        }
+        report.warnings.extend(warnings.into_iter().chain(unreadable).map(|warning| format!("{file}: {warning}")));
     }
     report.count = files_by_id.len();
     Ok(report)
@@ -71,6 +75,10 @@ pub fn errors(node: &Node) -> Vec<String> {
 
 /// What is probably a mistake in a node, given the graph that it is in.
 pub fn warnings(graph: &Graph<'_>, node: &Node) -> Result<Vec<String>> {
+    Ok([warnings_but_cycles(graph, node)?, cycle_warnings(graph, node.id())?].concat())
+}
+
+fn warnings_but_cycles(graph: &Graph<'_>, node: &Node) -> Result<Vec<String>> {
     let registry = graph.registry();
     let mut found = field_warnings(registry, node);
     for slug in node.list("slugs").iter().filter(|_| node.kind() == "repo") {
@@ -98,15 +106,49 @@ pub fn warnings(graph: &Graph<'_>, node: &Node) -> Result<Vec<String>> {
             found.push(format!("dangling edge {} -> {}", edge.kind, edge.to));
         }
     }
-    for kind in ["blocks", "supersedes"] {
-        if is_in_cycle(graph, node.id(), kind)? {
+    Ok(found)
+}
+
+/// The edge types that must form no cycle.
+pub const ACYCLIC: [&str; 2] = ["blocks", "supersedes"];
+
+fn cycle_warnings(graph: &Graph<'_>, id: &str) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for kind in ACYCLIC {
+        if is_in_cycle(graph, id, kind)? {
             found.push(format!("part of a cycle of `{kind}` edges"));
         }
     }
     Ok(found)
 }
 
-pub fn is_in_cycle(graph: &Graph<'_>, id: &str, kind: &str) -> Result<bool> {
+/// The nodes that a topological sort cannot place. Walking from every node instead is quadratic in a long chain.
+fn cycle_suspects(graph: &Graph<'_>) -> Result<HashSet<String>> {
+    let mut suspects = HashSet::new();
+    for kind in ACYCLIC {
+        let (mut targets, mut inbound) = (HashMap::new(), HashMap::<String, usize>::new());
+        let mut unseen = graph.ids()?;
+        // An edge may pass through an id that has no node.
+        while let Some(id) = unseen.pop() {
+            let Entry::Vacant(entry) = targets.entry(id) else { continue };
+            let links = graph.links(entry.key())?.into_iter().filter(|link| link.is_to(kind));
+            let others: &Vec<String> = entry.insert(links.map(|link| link.other).collect());
+            others.iter().for_each(|other| *inbound.entry(other.clone()).or_default() += 1);
+            unseen.extend_from_slice(others);
+        }
+        let mut placed: Vec<&String> = targets.keys().filter(|id| !inbound.contains_key(*id)).collect();
+        while let Some(id) = placed.pop() {
+            for other in &targets[id] {
+                inbound.entry(other.clone()).and_modify(|count| *count -= 1);
+                placed.extend((inbound[other] == 0).then_some(other));
+            }
+        }
+        suspects.extend(inbound.into_iter().filter(|(_, count)| *count > 0).map(|(id, _)| id));
+    }
+    Ok(suspects)
+}
+
+fn is_in_cycle(graph: &Graph<'_>, id: &str, kind: &str) -> Result<bool> {
     let links = graph.links(id)?;
     if !links.iter().any(|link| link.is_from(kind)) {
         return Ok(false);

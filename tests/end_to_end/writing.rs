@@ -182,3 +182,17 @@ fn a_terminal_is_shown_text_and_never_escapes() {
         assert_lacks(&shown, &["\u{1b}"]);
     }
 }
+
+#[test]
+fn only_the_edge_that_closes_a_cycle_is_refused_and_only_its_nodes_are_reported() {
+    let world = World::new();
+    for (id, to) in [("task-a", "task-b"), ("task-b", "task-a"), ("task-c", "task-d"), ("task-d", "task-e")] {
+        world.write_node(id, "task", id, &format!("edges:\n  - {{type: blocks, to: {to}}}"));
+    }
+    world.write_node("task-e", "task", "Last", "");
+    world.spor("edge task-a blocks task-c");
+    assert!(world.refused("edge task-e blocks task-c").contains("would close a cycle"));
+    let report = world.spor("validate");
+    let in_cycle: Vec<&str> = report.lines().filter(|line| line.contains("cycle")).collect();
+    assert!(matches!(in_cycle[..], [a, b] if a.contains("task-a.md") && b.contains("task-b.md")), "{report}");
+}

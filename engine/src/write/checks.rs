@@ -2,6 +2,10 @@
 //!
 //! Files that are taken in are never refused, so a node may already break a rule. Only what a write changes is held against it.
 
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use spor_projections::graph::Link;
 use spor_projections::node::{DATE_KEYS, Node, parse_instant};
 use spor_projections::registry::{NodeType, fenced};
 use spor_projections::{Graph, lint};
@@ -74,14 +78,25 @@ fn check_status(graph: &Graph<'_>, kind: &NodeType, node: &Node) -> Result<()> {
 
 fn check_edges(graph: &Graph<'_>, old: Option<&Node>, new: &Node) -> Result<()> {
     let (id, registry) = (new.id(), graph.registry());
-    for edge in new.edges.iter().filter(|edge| old.is_none_or(|old| !old.edges.contains(edge))) {
-        let Some((kind, _)) = registry.edge_type(&edge.kind) else {
+    let stated: HashSet<_> = old.iter().flat_map(|old| &old.edges).map(|edge| (&edge.kind, &edge.to)).collect();
+    // By type and direction: the nodes from which there is a way back.
+    let mut ways_back = HashMap::new();
+    for edge in new.edges.iter().filter(|edge| !stated.contains(&(&edge.kind, &edge.to))) {
+        let Some((kind, backwards)) = registry.edge_type(&edge.kind) else {
             refuse!("{}", super::update::unknown_edge_type(registry, &edge.kind));
         };
         if edge.to == id {
             refuse!("{id} cannot have an edge to itself; name another node");
         }
-        if matches!(kind.name.as_str(), "blocks" | "supersedes") && lint::is_in_cycle(graph, id, &kind.name)? {
+        if !lint::ACYCLIC.contains(&kind.name.as_str()) {
+            continue;
+        }
+        let follow = |link: &Link| link.kind == kind.name && link.outbound == backwards;
+        let way_back = match ways_back.entry((&kind.name, backwards)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(graph.reach([id.to_owned()], usize::MAX, follow)?),
+        };
+        if way_back.contains(&edge.to) {
             refuse!(
                 "{id} {} {} would close a cycle; remove an edge on the way back with `spor edge --remove`",
                 edge.kind,
