@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use gix::ObjectId;
+use gix::objs::tree::EntryRef;
 use gix::revision::walk::Sorting;
 use itertools::{EitherOrBoth, Itertools};
 
 use super::Repository;
 use crate::Result;
 use crate::event::GitOrigin;
+use crate::markdown::is_node_file;
 
 /// A commit that changed node files.
 pub struct Revision {
@@ -30,17 +32,17 @@ impl Repository {
         let walk =
             self.repo.rev_walk(self.repo.head_id().ok()).sorting(Sorting::ByCommitTime(Default::default())).all()?;
         // On a straight history each commit's tree was just read as its child's parent.
-        let mut last_read = (None, BTreeMap::new());
+        let mut last_read = None;
         Ok(walk.filter_map(move |info| {
             let revision = || self.revision(&info?.object()?, &mut last_read);
             revision().transpose()
         }))
     }
 
-    fn revision(
-        &self,
+    fn revision<'r>(
+        &'r self,
         commit: &gix::Commit<'_>,
-        last_read: &mut (Option<ObjectId>, BTreeMap<String, ObjectId>),
+        last_read: &mut Option<gix::Tree<'r>>,
     ) -> Result<Option<Revision>> {
         let Ok(parent) = commit.parent_ids().at_most_one() else { return Ok(None) };
         // A shallow clone names parents that it does not have.
@@ -50,16 +52,23 @@ impl Repository {
         if new_tree == old_tree {
             return Ok(None);
         }
-        let (cached_tree, cached) = std::mem::replace(last_read, (old_tree, self.files_of_tree(old_tree)?));
-        let new = if cached_tree == new_tree { cached } else { self.files_of_tree(new_tree)? };
-        let changes =
-            new.iter().merge_join_by(&last_read.1, |new, old| new.0.cmp(old.0)).filter_map(|pair| match pair {
-                EitherOrBoth::Both(new, old) if new.1 == old.1 => None,
-                EitherOrBoth::Both((file, blob), _) | EitherOrBoth::Left((file, blob)) => {
-                    Some(FileChange { file: file.clone(), blob: Some(blob.as_slice().try_into().ok()?) })
+        let cached = last_read.take().filter(|tree| Some(tree.id) == new_tree);
+        let find = |tree: Option<ObjectId>| tree.map(|tree| self.repo.find_tree(tree)).transpose();
+        let new = if cached.is_some() { cached } else { find(new_tree)? };
+        *last_read = find(old_tree)?;
+        // Every commit lists the whole folder, so nothing is copied but what changed.
+        let pairs =
+            blobs(new.as_ref())?.merge_join_by(blobs(last_read.as_ref())?, |new, old| new.filename.cmp(old.filename));
+        let changes = pairs.filter_map(|pair| {
+            let (name, blob) = match pair {
+                EitherOrBoth::Both(new, old) if new.oid == old.oid => return None,
+                EitherOrBoth::Both(new, _) | EitherOrBoth::Left(new) => {
+                    (new.filename, Some(new.oid.as_bytes().try_into().ok()?))
                 }
-                EitherOrBoth::Right((file, _)) => Some(FileChange { file: file.clone(), blob: None }),
-            });
+                EitherOrBoth::Right(old) => (old.filename, None),
+            };
+            Some(FileChange { file: name.to_string(), blob }).filter(|change| is_node_file(&change.file))
+        });
         let author = commit.author()?;
         Ok(Some(Revision {
             origin: GitOrigin { commit: commit.id.to_string(), subject: commit.message()?.summary().to_string() },
@@ -79,4 +88,10 @@ impl Repository {
     pub fn blob_text(&self, blob: [u8; 20]) -> Option<String> {
         String::from_utf8(self.repo.find_blob(ObjectId::from(blob)).ok()?.take_data()).ok()
     }
+}
+
+/// In the byte order of their names.
+fn blobs<'t>(tree: Option<&'t gix::Tree<'_>>) -> Result<impl Iterator<Item = EntryRef<'t>>> {
+    let entries = tree.map(|tree| tree.decode()).transpose()?.map(|tree| tree.entries).unwrap_or_default();
+    Ok(entries.into_iter().filter(|entry| entry.mode.is_blob()))
 }
