@@ -108,12 +108,18 @@ impl Engine {
     fn commit(&self, drained: &mut Drained) -> Result<u64> {
         let outcome = self.read_log(Check::Nodes(&[]), |graph, log| {
             let through = graph.totals()?.last_change;
-            Ok((through, self.commit_changes(graph, log)))
+            Ok((through, graph.unwritten_files()?, self.commit_changes(graph, log)))
         })?;
-        let Some((through, committed)) = outcome else { return Ok(0) };
+        let Some((through, unwritten, committed)) = outcome else { return Ok(0) };
+        if let Some(file) = unwritten.first() {
+            let file = self.home.folder.path().join(file);
+            drained.waiting.insert(format!("{} could not be written; `spor doctor` says more", file.display()));
+        }
         match committed {
             Ok(Committed::NothingToDo) => {}
             Ok(Committed::Waiting(reason)) => drop(drained.waiting.insert(reason)),
+            // Without the mark, a later drain commits the files that lag.
+            Ok(Committed::Done(commit)) if !unwritten.is_empty() => drained.commits.extend(commit),
             Ok(Committed::Done(commit)) => {
                 drained.commits.extend(commit.clone());
                 let made = self.write(Check::Nodes(&[]), Via::Upkeep, |batch| {
@@ -134,6 +140,12 @@ impl Engine {
     fn commit_changes(&self, graph: &Graph<'_>, log: &Snapshot) -> Result<Committed> {
         if !self.home.may_commit {
             return Ok(Committed::NothingToDo);
+        }
+        if let Some((obstacle, cure)) = self.home.obstacle_to_commits() {
+            if !graph.has_uncommitted_changes()? {
+                return Ok(Committed::NothingToDo);
+            }
+            return Ok(Committed::Waiting(format!("nothing is committed, as {obstacle}; {cure}")));
         }
         if let Some(operation) = self.home.git_operation() {
             return Ok(Committed::Waiting(format!("a git {operation} is in progress in {}", self.home.dir.display())));

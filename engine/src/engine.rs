@@ -12,7 +12,7 @@ use spor_projections::{Graph, Tables, Views, ViewsWriter, git, guarded};
 use crate::ports::{Clock, Reporter, Scripts};
 use crate::write::Batch;
 use crate::writer::Writer;
-use crate::{Home, Result};
+use crate::{Home, Result, take_in};
 
 /// How long a writer waits for another. Taking in 100,000 files fits in it.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
@@ -61,6 +61,12 @@ impl Engine {
 
     pub(crate) fn leave_work(&self) {
         self.left_work.set(true);
+    }
+
+    pub(crate) fn warn_once(&self, message: String) {
+        if self.reported.borrow_mut().insert(message.clone()) {
+            self.reporter.warn(&message);
+        }
     }
 
     /// Runs `query` on current views. It may run twice, if the views turn out to be damaged.
@@ -124,9 +130,37 @@ impl Engine {
             return Ok(views);
         }
         // Opened while the writer still holds the lock, so that nobody can discard them first.
-        let _writer = Writer::open(self, check)?;
+        let _writer = match Writer::open(self, check) {
+            Err(error) if error.is_read_only() => return self.views_caught_up_in_memory(),
+            writer => writer?,
+        };
         Views::open(&self.home.store, PATIENCE)?
             .ok_or_else(|| spor_projections::Error::ViewsDamaged("missing".into()).into())
+    }
+
+    /// For a home that we may read and not write: what a writer would store is only staged.
+    fn views_caught_up_in_memory(&self) -> Result<Views> {
+        let store = &self.home.store;
+        let mut views = Views::in_memory(Tables::in_memory());
+        // Views first: the log can only be ahead of them.
+        let stored = Views::open(store, Duration::ZERO).ok().flatten();
+        if let Ok(Some(log)) = Snapshot::open(store, Duration::ZERO) {
+            if let Some(stored) = stored
+                && stored.progress()?.cursor.map_or(Ok(true), |cursor| log.contains(cursor))?
+            {
+                views = stored;
+            }
+            let unread = log.after(views.progress()?.position())?.collect::<Result<Vec<_>, _>>()?;
+            views.fold(&unread)?;
+        }
+        let graph = Graph::of(&views)?;
+        let findings = self.survey(&graph, Check::AllFiles)?.map(|survey| survey.findings).unwrap_or_default();
+        let edits = take_in::findings(self, &graph, &findings)?.into_iter().zip(views.progress()?.position() + 1..);
+        let edits: Vec<_> = edits.map(|(draft, position)| draft.supposed_at(position)).collect();
+        drop(graph);
+        views.fold(&edits)?;
+        self.reporter.progress_ended();
+        Ok(views)
     }
 
     pub(crate) fn views_if_current(&self, check: Check<'_>) -> Result<Option<Views>> {
@@ -163,14 +197,12 @@ impl Engine {
                 return Ok(None);
             }
         }
-        if self.home.git_operation().is_some() && graph.totals()?.last_change > 0 {
+        if self.home.git_is_changing_files() && graph.totals()?.last_change > 0 {
             return Ok(None);
         }
         let survey = folder.survey(graph, jiff::Timestamp::now().as_nanosecond() as i64)?;
         for Problem { file, error } in &survey.problems {
-            if self.reported.borrow_mut().insert(file.clone()) {
-                self.reporter.warn(&format!("skipped {}: {error}", folder.path().join(file).display()));
-            }
+            self.warn_once(format!("skipped {}: {error}", folder.path().join(file).display()));
         }
         Ok(Some(survey))
     }

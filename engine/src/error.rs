@@ -16,6 +16,12 @@ impl Error {
         matches!(self, Self::Storage(spor_projections::Error::ViewsDamaged(_)))
     }
 
+    pub(crate) fn is_read_only(&self) -> bool {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(self, Self::Storage(spor_projections::Error::Journal(spor_journal::Error::Io(error)))
+            if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
+    }
+
     pub(crate) fn is_damaged_journal(&self) -> bool {
         matches!(self, Self::Storage(spor_projections::Error::Journal(spor_journal::Error::Damaged(_))))
     }

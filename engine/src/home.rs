@@ -42,6 +42,15 @@ impl Home {
         git::operation_in_progress(&self.folder, &self.store)
     }
 
+    pub fn git_is_changing_files(&self) -> bool {
+        git::is_changing_files(&self.folder, &self.store)
+    }
+
+    /// Why we cannot commit until a person acts, and the cure.
+    pub fn obstacle_to_commits(&self) -> Option<(String, &'static str)> {
+        git::obstacle_to_commits(&self.folder, &self.store).filter(|_| self.may_commit)
+    }
+
     /// Where hooks and background drains, which have no terminal, say what went wrong.
     pub fn error_log(&self) -> PathBuf {
         self.store.dir().join("errors.log")

@@ -44,16 +44,18 @@ impl<'e> Writer<'e> {
     /// Folds `events`, writes the files that lag, and commits the views.
     pub fn project(&mut self, events: &[Event]) -> Result<()> {
         self.fold(events)?;
-        let written = self.engine.home.folder.write(&mut self.views);
+        let engine = self.engine;
+        let warn = |error: &dyn std::error::Error| {
+            engine.warn_once(format!("the journal has the change, but its file could not be written yet: {error}"))
+        };
+        let written = engine.home.folder.write(&mut self.views, warn);
         if let Ok(Some(mark)) = &written {
             self.mark(mark.clone().into())?;
             self.engine.leave_work();
         }
         self.views.commit()?;
         if let Err(error) = written {
-            self.engine
-                .reporter
-                .warn(&format!("the journal has the change, but its file could not be written yet: {error}"));
+            warn(&error);
         }
         Ok(())
     }

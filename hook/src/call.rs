@@ -188,7 +188,7 @@ impl Call {
             let hopeless = drain.as_mut().is_none_or(|drain| {
                 drain.try_wait().is_ok_and(|status| status.is_some_and(|status| !status.success()))
             });
-            anyway = hopeless || since.elapsed() > WAIT_FOR_DRAIN || home.git_operation().is_some();
+            anyway = hopeless || since.elapsed() > WAIT_FOR_DRAIN || home.git_is_changing_files();
         }
     }
 }

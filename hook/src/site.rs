@@ -37,7 +37,10 @@ impl Site {
             let marker = std::fs::read(dir.join(".spor")).unwrap_or_default();
             String::from_utf8_lossy(&marker).to_lowercase().contains("graph")
         };
-        folder.path().parent() == Some(dir) && if is_repo(dir) { !is_code() } else { enclosing.is_none() }
+        // Git would commit the link, and not the files behind it.
+        folder.path().parent() == Some(dir)
+            && !folder.path().is_symlink()
+            && if is_repo(dir) { !is_code() } else { enclosing.is_none() }
     }
 
     /// The project's slug. A repo that has opted in is remembered, so that git is asked about it only once.

@@ -45,7 +45,9 @@ impl Store {
         if let Some(parent) = self.dir.parent() {
             fs_err::create_dir_all(parent)?;
         }
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.dir)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.dir).map_err(|error| {
+            std::io::Error::new(error.kind(), format!("failed to create directory `{}`: {error}", self.dir.display()))
+        })?;
         Ok(fs_err::write(ignore, "*\n")?)
     }
 

@@ -53,6 +53,13 @@ impl Deref for Views {
     }
 }
 
+/// What is staged in them is never stored.
+impl DerefMut for Views {
+    fn deref_mut(&mut self) -> &mut Tables {
+        &mut self.tables
+    }
+}
+
 /// The views, open for writing. What is staged in them is kept by [`Self::commit`].
 pub struct ViewsWriter {
     tables: Tables,

@@ -19,6 +19,7 @@ mod markdown;
 mod mcp;
 mod meaning;
 mod model;
+mod odd_homes;
 mod real_data;
 mod real_hosts;
 mod secrets;

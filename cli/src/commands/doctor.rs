@@ -168,6 +168,10 @@ impl Report {
         let path = |file: &str| home.folder.path().join(file).display().to_string();
         self.line("graph", format!("{} in {}", counted(graph.nodes, "node"), home.folder.path().display()));
         let git = match (home.git_operation(), home.may_commit, graph.uncommitted) {
+            _ if let Some((obstacle, cure)) = home.obstacle_to_commits() => {
+                self.problem(format!("nothing is committed, as {obstacle}"), cure);
+                "waiting"
+            }
             (Some(operation), ..) => {
                 self.problem(
                     format!("a git {operation} is in progress in the graph, so edits are not taken in"),

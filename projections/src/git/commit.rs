@@ -54,16 +54,21 @@ impl Repository {
         let path = |file: &str| self.prefix.join(file).to_string_lossy().into_owned();
         let mut staged = Staged::new();
         let mut committed = self.files_in(head, &self.prefix)?;
+        let checks_out_crlf = self.repo.config_snapshot().boolean("core.autocrlf") == Some(true);
         // Only what the work tree shows too is committed: anything else is someone's edit, or a pull, not yet taken in.
         for entry in tables.scan(&FILES, "")? {
             let (file, filed) = entry?;
             let file = String::from_utf8_lossy(&file);
-            if committed.remove(&*file) != Some(filed.blob.into())
+            let in_head = committed.remove(&*file);
+            if in_head != Some(filed.blob.into())
                 && !self.folder.path().join(&*file).is_symlink()
                 && let Ok(Some(text)) = self.folder.read(&file)
                 && blob_id(&text) == filed.blob
             {
-                staged.push((path(&file), Some(text)));
+                let text = if checks_out_crlf { text.replace("\r\n", "\n") } else { text };
+                if in_head != Some(blob_id(&text).into()) {
+                    staged.push((path(&file), Some(text)));
+                }
             }
         }
         for file in committed.into_keys() {

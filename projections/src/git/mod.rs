@@ -13,7 +13,7 @@ use crate::markdown::{Folder, is_node_file};
 use crate::{Error, Result};
 pub use commit::Authorship;
 pub use history::{FileChange, Revision};
-pub use operation::operation_in_progress;
+pub use operation::{is_changing_files, obstacle_to_commits, operation_in_progress};
 
 /// What a graph home keeps for this machine alone.
 const PRIVATE: &[&str] =

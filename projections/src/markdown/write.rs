@@ -18,7 +18,8 @@ const BULK: usize = 64;
 
 impl Folder {
     /// Writes every lagging file, durably, and gives the mark to append. `None` if nothing could be written.
-    pub fn write(&self, tables: &mut Tables) -> Result<Option<FilesWritten>> {
+    /// A file that cannot be written goes on lagging, and `failed` hears why.
+    pub fn write(&self, tables: &mut Tables, failed: impl Fn(&dyn std::error::Error)) -> Result<Option<FilesWritten>> {
         let graph = Graph::of(tables)?;
         let files = graph.unwritten_files()?;
         if files.is_empty() {
@@ -33,10 +34,15 @@ impl Folder {
             let wanted = graph.node_in_file(file)?.map(|id| graph.text(&id)).transpose()?.flatten();
             match (self.read(file), wanted) {
                 (Ok(found), wanted) if found == wanted => {}
-                (Ok(found), wanted) if is_known(&graph, file, found.as_deref())? => match wanted {
-                    Some(text) => replace(&self.nodes.join(file), &text, sync_each)?,
-                    None => fs_err::remove_file(self.nodes.join(file))?,
-                },
+                (Ok(found), wanted) if is_known(&graph, file, found.as_deref())? => {
+                    let path = self.nodes.join(file);
+                    let written =
+                        wanted.map_or_else(|| fs_err::remove_file(&path), |text| replace(&path, &text, sync_each));
+                    if let Err(error) = written {
+                        failed(&error);
+                        except.push(file.clone());
+                    }
+                }
                 _ => except.push(file.clone()),
             }
         }
