@@ -78,3 +78,14 @@ fn nudges_keep_to_prose_and_to_their_limits() {
     world.spor("drain");
     assert_eq!(world.prompts().len(), 2);
 }
+
+#[test]
+fn a_background_drain_without_the_model_leaves_a_capture_for_one_that_has_it() {
+    let world = World::new();
+    let typed = world.with_model(&node_block("issue-vat", "issue", "VAT is rounded twice", ""));
+    typed.with("SPOR_DAILY_CALLS", "0").spor("add vat looks off by a cent");
+    world.spor("drain --background");
+    assert_eq!(column(&world.json("query"), "type"), ["capture-pending"]);
+    typed.spor("drain");
+    assert_eq!(world.spor("query --ids"), "issue-vat\n");
+}

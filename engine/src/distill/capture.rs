@@ -7,10 +7,10 @@ use spor_projections::node::{Edge, Edit, Node, Value};
 use super::admit::{Admitted, PENDING, Provenance};
 use super::drafter::authorship;
 use super::session::summary;
-use super::{Step, Worker, prompt};
+use super::{Halt, Step, Worker, prompt};
 use crate::model::Purpose;
 use crate::write::{Batch, NewNode};
-use crate::{Check, Result};
+use crate::{Caller, Check, Result};
 
 /// What the person gave with their words, which outranks what a model makes of them.
 const CARRIED: [&str; 8] =
@@ -72,7 +72,7 @@ fn still_pending(graph: &spor_projections::Graph<'_>, id: &str) -> Result<Option
 }
 
 impl Worker<'_> {
-    pub(super) fn type_capture(&self, capture: &CaptureQueued) -> Step {
+    pub(super) fn type_capture(&self, capture: &CaptureQueued, caller: Caller) -> Step {
         let (engine, about) = (self.engine, [capture.node.as_str()]);
         let Some(pending) = engine.read(Check::Nodes(&about), |graph| still_pending(graph, &capture.node))? else {
             return self.finish("someone has dealt with it").map(Ok);
@@ -86,6 +86,8 @@ impl Worker<'_> {
                     Err(halt) => return Ok(Err(halt)),
                 }
             }
+            // The capture was made where there is a model. This drain may have been started from another shell.
+            Err(reason) if caller == Caller::Background => return Ok(Err(Halt::Waiting(reason))),
             Err(_) => (Vec::new(), self.job.id),
         };
         let nodes: Vec<_> = drafts.into_iter().filter(|draft| matches!(draft, super::reply::Block::Node(_))).collect();

@@ -127,7 +127,7 @@ impl Worker<'_> {
                 Ok(Err(Halt::Failed(Failure { message: "the model's calls never ended".into(), ..Failure::default() })))
             }
             Request::Distill(ended) => self.distill(ended),
-            Request::Capture(capture) => self.type_capture(capture),
+            Request::Capture(capture) => self.type_capture(capture, caller),
             Request::Nudge(nudge) => self.look_for_facts(nudge),
         };
         let halt = match outcome {
