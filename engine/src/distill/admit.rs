@@ -218,7 +218,7 @@ fn twin_of(graph: &Graph<'_>, draft: &Node, edges: &[Edge], project: &str) -> Re
     let overturns = edges.iter().any(|edge| edge.kind == "supersedes");
     // What settles a node tends to be told in that node's words.
     let settles = |head: &Head| {
-        edges.iter().any(|edge| is_settling(edge) && edge.to == head.id())
+        edges.iter().any(|edge| is_settling(&edge.kind) && edge.to == head.id())
             && (draft.kind(), draft.title(), draft.summary()) != (head.kind(), head.title(), head.summary())
     };
     Ok(graph.head(draft.id())?.into_iter().chain(alike.into_iter().map(|(_, head)| head)).find(|head| {
