@@ -17,6 +17,7 @@ mod drain;
 mod engine;
 mod error;
 pub mod explore;
+pub mod forget;
 pub mod health;
 pub mod history;
 mod home;
@@ -25,6 +26,7 @@ pub mod ledger;
 pub mod lookup;
 pub mod model;
 pub mod moment;
+mod past;
 pub mod ports;
 mod presence;
 pub mod queue;
@@ -34,7 +36,9 @@ mod take_in;
 #[cfg(test)]
 mod testing;
 pub mod text;
+pub mod undo;
 mod upkeep;
+pub mod why;
 pub mod write;
 mod writer;
 

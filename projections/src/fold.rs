@@ -1,13 +1,16 @@
 //! The one fold from events to every view. It is pure: no clock, no model, no file.
 
-use spor_journal::{Cursor, Event};
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+use spor_journal::{Cursor, Event, Snapshot};
 
 use crate::Result;
 use crate::event::Fact;
 use crate::graph::fold::GraphFold;
 use crate::ledger::fold::LedgerFold;
 use crate::tables::{Table, Tables};
-use crate::{markdown, work};
+use crate::{forgotten, markdown, work};
 
 const PROGRESS: Table<Progress> = Table::new("progress");
 
@@ -44,6 +47,7 @@ impl Tables {
             graph.apply(self, event, &fact)?;
             ledger.apply(self, event, &fact)?;
             markdown::state::apply(self, &fact)?;
+            forgotten::apply(self, event.position, &fact)?;
             crate::code::apply(self, event, &fact)?;
             work::apply(self, event, &fact)?;
         }
@@ -51,6 +55,15 @@ impl Tables {
         ledger.finish(self)?;
         if progress.cursor.is_some() {
             self.put(&PROGRESS, "", &progress);
+        }
+        Ok(())
+    }
+
+    /// Folds a stretch of the journal, holding few of its events at a time. `progress` hears each position reached.
+    pub fn replay(&mut self, log: &Snapshot, positions: RangeInclusive<u64>, progress: impl Fn(u64)) -> Result<()> {
+        for chunk in &log.range(positions)?.chunks(crate::views::CHUNK) {
+            progress(self.progress()?.position());
+            self.fold(&chunk.collect::<Result<Vec<_>, _>>()?)?;
         }
         Ok(())
     }

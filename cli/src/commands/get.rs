@@ -4,16 +4,19 @@ use anyhow::Result;
 use spor_engine::Check;
 use spor_engine::lookup::{self, NodeFilter};
 use spor_engine::text::{counted, one_line};
+use spor_projections::graph::Portion;
 use spor_projections::node::Node;
 
 use super::Format;
 use crate::arguments::key_and_value;
-use crate::context::{Context, Source};
+use crate::context::{AT_HELP, Context, Source};
 use crate::{output, say};
 
 #[derive(clap::Args)]
 pub struct Get {
     id: String,
+    #[arg(long, value_name = "WHEN", help = AT_HELP)]
+    at: Option<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -21,11 +24,12 @@ pub struct Get {
 impl Get {
     pub fn run(self, context: &Context) -> Result<()> {
         let id = self.id.as_str();
-        let (engine, check) = (&context.engine, Check::Nodes(&[id]));
+        let (engine, at) = (&context.engine, self.at.as_deref());
         if self.format.json {
-            return Ok(output::json(&engine.read(check, |graph| engine.node_json(graph, id))?)?);
+            return Ok(output::json(&engine.read_at(at, Portion::Around(id), |graph| engine.node_json(graph, id))?)?);
         }
-        let (head, text) = engine.read(check, |graph| Ok((lookup::require(graph, id)?, graph.text(id)?)))?;
+        let (head, text) =
+            engine.read_at(at, Portion::Node(id), |graph| Ok((lookup::require(graph, id)?, graph.text(id)?)))?;
         output::file(&text.unwrap_or_default())?;
         if let Some(by) = &head.standing.superseded_by {
             output::note(&format!("note: superseded by {by}"));

@@ -22,6 +22,9 @@ pub struct History {
     /// Print the whole file at that revision
     #[arg(long, requires = "revision")]
     content: bool,
+    /// Leave out the diffs
+    #[arg(long, conflicts_with = "revision")]
+    no_diff: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -29,11 +32,23 @@ pub struct History {
 impl History {
     pub fn run(self, context: &Context) -> Result<()> {
         let history = context.engine.history(&self.id)?;
+        let newest_first = (0..history.revisions.len()).rev().take(limit(self.limit));
         match &self.revision {
-            None if self.format.json => Ok(output::json(&history.to_json(limit(self.limit)))?),
+            None if self.format.json => {
+                let mut json = history.to_json(limit(self.limit));
+                let entries = json["history"].as_array_mut().into_iter().flatten().filter(|_| !self.no_diff);
+                entries.zip(newest_first).for_each(|(entry, place)| entry["patch"] = history.patch(place).into());
+                Ok(output::json(&json)?)
+            }
             None => {
                 say!("{} — {}", self.id, counted(history.revisions.len(), "revision"));
-                history.revisions.iter().rev().take(limit(self.limit)).try_for_each(print_entry)
+                for place in newest_first {
+                    print_entry(&history.revisions[place])?;
+                    let patch = if self.no_diff { String::new() } else { history.patch(place) };
+                    // The first two lines only name the two sides.
+                    output::text(&patch.lines().skip(2).map(|line| format!("      {line}\n")).collect::<String>())?;
+                }
+                Ok(())
             }
             Some(digits) if self.format.json => Ok(output::json(&history.revision_json(digits)?)?),
             Some(digits) => {
@@ -58,6 +73,9 @@ fn print_entry(revision: &Revision) -> Result<()> {
         revision.via.name()
     );
     say!("    {}", revision.message);
+    if let Some(cause) = &revision.cause {
+        say!("    cause: {}  {}", cause.id.short(), spor_engine::history::summary(cause));
+    }
     Ok(())
 }
 

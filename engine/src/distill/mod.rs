@@ -25,6 +25,7 @@ use crate::model::{Access, Ask, Failure, Models, Purpose};
 use crate::ports::wall_clock;
 use crate::write::Batch;
 use crate::{Caller, Check, Drained, Engine, Result};
+pub(crate) use admit::PENDING;
 use drafter::Drafter;
 pub use nudge::{MAX_NUDGES, render_nudge};
 pub use passage::Distilled;

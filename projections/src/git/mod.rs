@@ -3,6 +3,8 @@
 mod commit;
 mod history;
 mod operation;
+mod purge;
+mod rewrite;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,6 +16,8 @@ use crate::{Error, Result};
 pub use commit::Authorship;
 pub use history::{FileChange, Revision};
 pub use operation::{is_changing_files, obstacle_to_commits, operation_in_progress};
+pub use purge::{Purged, files_under};
+pub use rewrite::{Censor, Ruling};
 
 /// What a graph home keeps for this machine alone.
 const PRIVATE: &[&str] =
