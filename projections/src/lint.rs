@@ -148,7 +148,7 @@ fn cycle_suspects(graph: &Graph<'_>) -> Result<HashSet<String>> {
     Ok(suspects)
 }
 
-fn is_in_cycle(graph: &Graph<'_>, id: &str, kind: &str) -> Result<bool> {
+pub fn is_in_cycle(graph: &Graph<'_>, id: &str, kind: &str) -> Result<bool> {
     let links = graph.links(id)?;
     if !links.iter().any(|link| link.is_from(kind)) {
         return Ok(false);
