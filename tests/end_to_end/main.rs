@@ -21,6 +21,7 @@ mod markdown;
 mod mcp;
 mod meaning;
 mod model;
+mod odd_homes;
 mod past;
 mod real_data;
 mod real_hosts;
