@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
 use std::time::Duration;
 
-use spor_journal::Snapshot;
+use spor_journal::{Snapshot, database};
 use spor_projections::event::Via;
 use spor_projections::markdown::{Problem, Survey};
 use spor_projections::{Graph, Tables, Views, ViewsWriter, git, guarded};
@@ -132,10 +132,8 @@ impl Engine {
     pub(crate) fn views_if_current(&self, check: Check<'_>) -> Result<Option<Views>> {
         let store = &self.home.store;
         // Whatever is wrong with the journal, it takes a writer to deal with it.
-        let Ok(Some(head)) = Snapshot::open(store, PATIENCE).and_then(|log| log.map(|log| log.head()).transpose())
-        else {
-            return Ok(None);
-        };
+        let head = database::guarded(|| Snapshot::open(store, PATIENCE)?.map(|log| log.head()).transpose());
+        let Ok(Some(head)) = head else { return Ok(None) };
         let Some(views) = Views::open(store, PATIENCE)? else { return Ok(None) };
         let graph = Graph::of(&views)?;
         if views.progress()?.cursor != head || !graph.unwritten_files()?.is_empty() {

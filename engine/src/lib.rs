@@ -9,6 +9,7 @@
 
 pub mod analytics;
 pub mod backfill;
+mod backup;
 pub mod brief;
 pub mod code;
 pub mod dispatch;
@@ -30,8 +31,10 @@ mod past;
 pub mod ports;
 mod presence;
 pub mod queue;
+mod recovery;
 pub mod redact;
 pub mod reports;
+pub mod share;
 mod take_in;
 #[cfg(test)]
 mod testing;
@@ -42,6 +45,7 @@ pub mod why;
 pub mod write;
 mod writer;
 
+pub use backup::Imported;
 pub use drain::{Caller, Drained};
 pub use engine::{Check, Engine};
 pub use error::{Error, Result};

@@ -38,3 +38,9 @@ pub trait Reporter {
     fn progress_ended(&self);
     fn warn(&self, message: &str);
 }
+
+/// The `git` program, for all that involves a remote.
+pub trait Git {
+    /// Gives what it printed, or why it failed.
+    fn run(&self, dir: &std::path::Path, args: &[&str]) -> Result<String, String>;
+}

@@ -7,7 +7,7 @@ use spor_projections::event::{Fact, FilesLost};
 use spor_projections::{Graph, ViewsWriter};
 
 use crate::engine::PATIENCE;
-use crate::{Check, Engine, Result, take_in};
+use crate::{Check, Engine, Result, recovery, take_in};
 
 pub(crate) struct Writer<'e> {
     engine: &'e Engine,
@@ -23,7 +23,7 @@ impl<'e> Writer<'e> {
         let lock = engine.home.store.lock(PATIENCE)?;
         let (journal, views) = match caught_up(engine, &lock) {
             Err(error) if error.is_damaged_journal() => {
-                set_aside_journal(engine, &error.to_string())?;
+                recovery::start_afresh(engine, &lock, &error.to_string())?;
                 caught_up(engine, &lock)?
             }
             opened => opened?,
@@ -33,6 +33,10 @@ impl<'e> Writer<'e> {
         let opened = writer.take_in(check).and_then(|()| writer.project(&[]));
         engine.reporter.progress_ended();
         opened.map(|()| writer)
+    }
+
+    pub fn lock(&self) -> &WriteLock {
+        &self.lock
     }
 
     /// Makes `drafts` durable as one batch. Follow it with [`Self::project`].
@@ -122,19 +126,4 @@ fn caught_up(engine: &Engine, lock: &WriteLock) -> Result<(Journal, ViewsWriter)
     let mut views = ViewsWriter::open(lock, &log)?;
     views.catch_up(&log, |done, total| engine.reporter.progress("replaying the journal", done, total))?;
     Ok((journal, views))
-}
-
-/// The files and their git history then make a new journal, as for a home that never had one.
-fn set_aside_journal(engine: &Engine, damage: &str) -> Result<()> {
-    let path = engine.home.store.events_path();
-    let aside = path.with_extension(format!("damaged-{}.redb", jiff::Timestamp::now().as_millisecond()));
-    fs_err::rename(path, &aside)?;
-    let message = format!(
-        "the journal could not be read ({damage}) and is kept as {}. The nodes and their committed history are restored \
-         from the files and git. Not restored: changes between commits, session activity and pending model work",
-        aside.display()
-    );
-    engine.home.log_error(engine.clock.now(), "journal", &message);
-    engine.reporter.warn(&message);
-    Ok(())
 }

@@ -71,6 +71,11 @@ pub struct Envelope {
 }
 
 impl Envelope {
+    /// Whether this comes next in a stream that ends with `tip`: a sequence number and an id.
+    pub(crate) fn follows(&self, tip: Option<(u64, EventId)>) -> bool {
+        (self.sequence, self.previous) == tip.map_or((1, None), |(sequence, id)| (sequence + 1, Some(id)))
+    }
+
     pub(crate) fn encode(&self) -> Vec<u8> {
         rmp_serde::to_vec(self).expect("an envelope holds only plain data")
     }

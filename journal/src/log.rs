@@ -23,7 +23,7 @@ const TAKEN: TableDefinition<&str, ()> = TableDefinition::new("taken");
 
 /// The log, open for writing. It must not outlive the lock that it was opened with.
 pub struct Journal {
-    database: Database,
+    pub(crate) database: Database,
     replica: [u8; 16],
     inbox: Inbox,
 }
@@ -76,7 +76,7 @@ impl Journal {
         Ok(events)
     }
 
-    fn write(
+    pub(crate) fn write(
         &self,
         transaction: &WriteTransaction,
         batches: impl IntoIterator<Item = Vec<Draft>>,

@@ -45,8 +45,8 @@ impl Snapshot {
                 faults.push(Fault::Altered(position));
             }
             let envelope = event.envelope;
-            let before = tips.insert(envelope.stream, (envelope.sequence, event.id));
-            if (envelope.sequence, envelope.previous) != before.map_or((1, None), |(n, id)| (n + 1, Some(id))) {
+            let before = tips.insert(envelope.stream.clone(), (envelope.sequence, event.id));
+            if !envelope.follows(before) {
                 faults.push(Fault::BrokenChain(position));
             }
         }

@@ -8,6 +8,7 @@
 
 pub mod code;
 pub mod compile;
+pub mod conflict;
 mod error;
 pub mod event;
 mod fold;

@@ -206,7 +206,9 @@ impl Outcome {
 
     #[track_caller]
     pub fn refusal(self) -> String {
-        assert_eq!((self.code, self.stdout.as_str(), self.stderr.lines().count()), (Some(1), "", 1), "{self:#?}");
+        // On a busy machine even a small graph takes long enough to show its progress.
+        let lines = self.stderr.lines().filter(|line| line.starts_with("error") || !line.ends_with('…'));
+        assert_eq!((self.code, self.stdout.as_str(), lines.count()), (Some(1), "", 1), "{self:#?}");
         self.stderr
     }
 }

@@ -2,6 +2,7 @@
 
 mod agents_md;
 mod backfill;
+mod backup;
 mod briefing;
 mod capturing;
 mod claims;
@@ -25,5 +26,6 @@ mod past;
 mod real_data;
 mod real_hosts;
 mod secrets;
+mod sharing;
 mod undoing;
 mod writing;

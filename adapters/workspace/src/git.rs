@@ -61,6 +61,23 @@ impl Git {
     }
 }
 
+/// Runs git in `dir` and gives its output. A failure gives all that git and the remote said, without git's advice.
+pub fn run_git(dir: &Path, env: &Env, args: &[&str]) -> Result<String, String> {
+    let output = Git::at(dir, env).call(args).run().map_err(|error| error.to_string())?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let first_paragraph = stderr.trim_start().lines().map(str::trim).take_while(|line| !line.is_empty());
+    let is_filler = |line: &str| ["hint:", "To ", "error: failed to push"].iter().any(|start| line.starts_with(start));
+    let said: Vec<&str> = first_paragraph
+        .filter(|line| !is_filler(line))
+        .map(|line| line.trim_start_matches("fatal: "))
+        .take(4)
+        .collect();
+    Err(if said.is_empty() { output.status.to_string() } else { said.join("; ") })
+}
+
 /// One run of git, not yet started.
 pub(crate) struct Call<'a> {
     command: Command,

@@ -47,6 +47,7 @@ pub use config::typed::*;
 pub use env::Env;
 pub use error::{Error, Result};
 pub use files::{Readers, replace as replace_file};
+pub use git::run_git;
 pub use identity::slug::{is_slug, slug_of};
 pub use identity::{Claim, Project};
 pub use opt_in::Activation;

@@ -1,5 +1,7 @@
 //! `log` and `show`: the journal itself.
 
+use std::path::PathBuf;
+
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 use spor_engine::history::{self, Since, summary};
@@ -9,10 +11,12 @@ use spor_engine::{Check, moment, refuse};
 use spor_journal::Event;
 use spor_projections::event::{Fact, GRAPH, LEDGER, LOCAL};
 
-use super::Format;
+use super::{Format, backup};
 use crate::arguments::limit;
 use crate::context::Context;
 use crate::{output, say};
+
+const FILTERS: [&str; 6] = ["stream", "kind", "node", "since", "until", "limit"];
 
 #[derive(clap::Args)]
 pub struct Log {
@@ -34,6 +38,12 @@ pub struct Log {
     /// The latest this many; 0 for all [default: 50, or all with --json]
     #[arg(short = 'n', long)]
     limit: Option<usize>,
+    /// Write the whole journal to a backup file, or to stdout with `-`
+    #[arg(long, value_name = "FILE", conflicts_with_all = FILTERS)]
+    export: Option<PathBuf>,
+    /// Add the events of a backup that this home lacks; `-` reads stdin
+    #[arg(long, value_name = "FILE", conflicts_with_all = FILTERS, conflicts_with = "export")]
+    import: Option<PathBuf>,
     /// Print JSON, one event a line
     #[arg(long)]
     json: bool,
@@ -41,6 +51,11 @@ pub struct Log {
 
 impl Log {
     pub fn run(self, context: &Context) -> Result<()> {
+        match (&self.export, &self.import) {
+            (Some(file), _) => return backup::export(context, file, Format { json: self.json }),
+            (_, Some(file)) => return backup::import(context, file, Format { json: self.json }),
+            _ => {}
+        }
         let engine = &context.engine;
         engine.take_inbox()?;
         let most = limit(self.limit.unwrap_or(if self.json { 0 } else { 50 }));

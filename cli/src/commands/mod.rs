@@ -3,6 +3,7 @@
 mod add;
 mod analytics;
 mod backfill;
+mod backup;
 mod blame;
 mod brief;
 mod check;
@@ -30,6 +31,7 @@ mod review;
 mod schema;
 mod search;
 mod setup;
+mod share;
 mod status;
 mod undo;
 mod upkeep;
@@ -164,9 +166,15 @@ pub enum Command {
     /// Write the nodes as a tar archive
     Export(export::Export),
 
+    /// Merge the graph with its git remote, both ways
+    Sync(share::Transfer),
+    /// Push the graph to a git remote
+    #[command(visible_alias = "migrate")]
+    Push(share::Transfer),
+
     /// Show what model calls have cost
     Cost(cost::Cost),
-    /// List the journal's events
+    /// List the journal's events, back it up or restore it
     Log(log::Log),
     /// Show one event
     Show(log::Show),
@@ -267,6 +275,8 @@ impl Command {
             Self::Blame(command) => command.run(context),
             Self::Check(command) => command.run(context),
             Self::Export(command) => command.run(context),
+            Self::Sync(command) => command.run(context, true),
+            Self::Push(command) => command.run(context, false),
             Self::Cost(command) => command.run(context),
             Self::Log(command) => command.run(context),
             Self::Show(command) => command.run(context),

@@ -25,7 +25,7 @@ pub struct Review {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Let drafts into the graph, give captures a type, or activate schemas
+    /// Let drafts into the graph, give captures a type, activate schemas, or take the other side of a conflict
     Accept {
         #[command(flatten)]
         items: Items,
@@ -74,6 +74,9 @@ impl Review {
             match item.text.as_ref().filter(|_| self.full) {
                 Some(text) => say!("{text}"),
                 None => say!("         {}", one_line(&item.summary, 300)),
+            }
+            if let Some(standing) = item.standing.as_ref().filter(|_| self.full) {
+                say!("The version that stands:\n\n{standing}");
             }
         }
         say!(

@@ -3,11 +3,13 @@
 use serde::Serialize;
 use spor_journal::Cause;
 use spor_projections::Graph;
+use spor_projections::conflict::{CONFLICT, Conflict};
 use spor_projections::event::{DraftJudged, WorkDone};
 use spor_projections::graph::Facet;
 use spor_projections::node::{Header, Node};
 
 use super::admit::PENDING;
+use crate::share::verdict;
 use crate::text::{nearest, one_line};
 use crate::write::Batch;
 use crate::{Result, refuse};
@@ -21,6 +23,8 @@ pub enum WaitingKind {
     Capture,
     /// A proposed schema.
     Schema,
+    /// A version of a node that a merge could not keep in its file.
+    Conflict,
     /// Model work that we have given up on.
     Failed,
 }
@@ -33,6 +37,9 @@ pub struct Waiting {
     pub summary: String,
     /// The whole node, where there is one.
     pub text: Option<String>,
+    /// For a conflict, the version that stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standing: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,8 +56,17 @@ pub fn waiting(graph: &Graph<'_>) -> Result<Vec<Waiting>> {
         title: node.title().to_owned(),
         summary: node.summary().to_owned(),
         text,
+        standing: None,
     };
     let mut items = Vec::new();
+    for id in graph.listed(Facet::Kind, CONFLICT)? {
+        let Some(record) = graph.node(&id)? else { continue };
+        let mut item = item(WaitingKind::Conflict, &record, graph.text(&id)?);
+        if let Some(conflict) = Conflict::read(&record) {
+            (item.summary, item.standing) = (verdict::describe(graph, &conflict)?, graph.text(&conflict.target)?);
+        }
+        items.push(item);
+    }
     for held in graph.tables().held_drafts()? {
         items.push(item(WaitingKind::Draft, &Node::parse(&held.text)?.header, Some(held.text)));
     }
@@ -68,6 +84,7 @@ pub fn waiting(graph: &Graph<'_>) -> Result<Vec<Waiting>> {
             title: job.describe(),
             summary: job.last_error.unwrap_or_default(),
             text: None,
+            standing: None,
         });
     }
     Ok(items)
@@ -85,6 +102,7 @@ impl Batch<'_> {
         let node = || Node::parse(item.text.as_deref().unwrap_or_default());
         self.cause = None;
         match (item.kind, verdict) {
+            (WaitingKind::Conflict, _) => return self.judge_conflict(&node()?, verdict),
             (WaitingKind::Draft, _) => return self.judge_draft(node()?, verdict),
             (WaitingKind::Capture, Verdict::Accept(kind)) => {
                 return Ok(format!("accepted {id} as {}", self.retype(&node()?, kind.unwrap_or("task"))?));

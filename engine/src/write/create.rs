@@ -94,10 +94,12 @@ impl Batch<'_> {
         self.first_free((1..).map(|n| if n == 1 { id.to_owned() } else { format!("{id}-{n}") }))
     }
 
-    /// A removed node's id is not free: edges may still point at it.
+    /// A removed node's id is not free: edges may still point at it. In a shared graph, nor is one that others could make.
     fn first_free(&self, ids: impl Iterator<Item = String>) -> Result<String> {
         let graph = self.graph()?;
         let held = graph.tables().held_drafts()?;
+        let suffix = self.engine.id_suffix()?.unwrap_or_default();
+        let ids = ids.map(|id| if id.contains(&suffix) { id } else { id + &suffix });
         for id in ids.filter(|id| held.iter().all(|draft| draft.id != *id)) {
             if graph.record(&id)?.is_none() && !graph.is_forgotten(&id)? && !self.file_is_taken(&id)? {
                 return Ok(id);

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use gix::ObjectId;
+use gix::actor::SignatureRef;
 use gix::bstr::BString;
 use gix::index::entry::{Flags, Mode, Stat};
 use gix::objs::tree::EntryKind;
 use spor_journal::Store;
 
+use super::merge::Entry;
 use super::operation::committing_flag;
 use super::{PRIVATE, Repository, name_and_email};
 use crate::graph::Graph;
@@ -28,6 +30,23 @@ pub struct Authorship<'a> {
     pub committer: &'a str,
     pub time: i64,
     pub message: &'a str,
+}
+
+impl Authorship<'_> {
+    /// Calls `write` with the committer's signature and the author's.
+    pub(super) fn signed<T>(&self, write: impl FnOnce(SignatureRef<'_>, SignatureRef<'_>) -> T) -> T {
+        let time = format!("{} +0000", self.time.div_euclid(1000));
+        let people = [self.committer, self.author].map(|actor| {
+            let (name, email) = name_and_email(actor);
+            [name, email].map(|part| BString::from(part.replace(['<', '>', '\n'], "")))
+        });
+        let [committer, author] = people.each_ref().map(|[name, email]| SignatureRef {
+            name: name.as_ref(),
+            email: email.as_ref(),
+            time: &time,
+        });
+        write(committer, author)
+    }
 }
 
 /// A path from the top of the work tree, and its new text. `None` removes it.
@@ -86,7 +105,7 @@ impl Repository {
         Ok(staged)
     }
 
-    fn top(&self) -> &Path {
+    pub(super) fn top(&self) -> &Path {
         self.repo.workdir().unwrap_or(self.repo.git_dir())
     }
 
@@ -100,41 +119,36 @@ impl Repository {
 
     fn write_commit(&self, head: Option<&gix::Commit<'_>>, staged: Staged, by: &Authorship<'_>) -> Result<ObjectId> {
         let mut tree = self.repo.edit_tree(head.map_or(Ok(self.repo.empty_tree().id()), gix::Commit::tree_id)?)?;
-        let mut blobs = Vec::new();
+        let mut entries = Vec::new();
         for (path, text) in &staged {
-            match text {
-                Some(text) => {
-                    let blob = self.repo.write_blob(text)?.detach();
-                    tree.upsert(path.as_str(), EntryKind::Blob, blob)?;
-                    blobs.push((path, blob));
-                }
-                None => drop(tree.remove(path.as_str())?),
-            }
+            let blob = text.as_ref().map(|text| self.repo.write_blob(text)).transpose()?.map(gix::Id::detach);
+            match blob {
+                Some(blob) => tree.upsert(path.as_str(), EntryKind::Blob, blob)?,
+                None => tree.remove(path.as_str())?,
+            };
+            entries.push((path.as_str(), blob.map(|blob| Entry { blob, kind: EntryKind::Blob })));
         }
         let tree = tree.write()?;
-
         // The index goes first: if we die in between, the changes are staged and the next drain commits them.
+        self.stage(&entries)?;
+        let parent = head.map(|head| head.id);
+        Ok(by
+            .signed(|committer, author| self.repo.commit_as(committer, author, "HEAD", by.message, tree, parent))?
+            .detach())
+    }
+
+    /// Puts these entries in the index. `None` takes a path out.
+    pub(super) fn stage(&self, entries: &[(&str, Option<Entry>)]) -> Result<()> {
         let mut index = gix::index::File::clone(&*self.repo.index_or_empty()?);
-        let changed: HashSet<&[u8]> = staged.iter().map(|(path, _)| path.as_bytes()).collect();
+        let changed: HashSet<&[u8]> = entries.iter().map(|(path, _)| path.as_bytes()).collect();
         index.remove_entries(|_, path, _| changed.contains::<[u8]>(path));
-        for (path, blob) in blobs {
+        for (path, entry) in entries.iter().filter_map(|(path, entry)| Some((*path, (*entry)?))) {
+            let mode = if entry.kind == EntryKind::BlobExecutable { Mode::FILE_EXECUTABLE } else { Mode::FILE };
             // An empty stat makes git compare contents, which is right even if the file has changed since we read it.
-            index.dangerously_push_entry(Stat::default(), blob, Flags::empty(), Mode::FILE, path.as_str().into());
+            index.dangerously_push_entry(Stat::default(), entry.blob, Flags::empty(), mode, path.into());
         }
         index.sort_entries();
-        self.write_index(index)?;
-
-        let time = format!("{} +0000", by.time.div_euclid(1000));
-        let [author, committer] = [by.author, by.committer].map(|actor| {
-            let (name, email) = name_and_email(actor);
-            [name, email].map(|part| BString::from(part.replace(['<', '>', '\n'], "")))
-        });
-        let [author, committer] = [&author, &committer].map(|[name, email]| gix::actor::SignatureRef {
-            name: name.as_ref(),
-            email: email.as_ref(),
-            time: &time,
-        });
-        Ok(self.repo.commit_as(committer, author, "HEAD", by.message, tree, head.map(|head| head.id))?.detach())
+        self.write_index(index)
     }
 
     pub(super) fn write_index(&self, mut index: gix::index::File) -> Result<()> {
@@ -148,16 +162,8 @@ impl Repository {
     pub(super) fn clear_locks_of_dead_commit(&self, flag: &Path) -> Result<()> {
         let Ok(began) = flag.metadata().and_then(|flag| flag.modified()) else { return Ok(()) };
         let branch = self.repo.head_name()?.map(|name| self.repo.common_dir().join(format!("{}.lock", name.as_bstr())));
-        for lock in ["index.lock", "HEAD.lock", "packed-refs.lock"]
-            .map(|name| self.repo.git_dir().join(name))
-            .into_iter()
-            .chain(branch)
-        {
-            let made = lock.metadata().and_then(|lock| lock.modified());
-            if made.is_ok_and(|made| made.duration_since(began).is_ok_and(|after| after < OUR_LOCKS_WITHIN)) {
-                fs_err::remove_file(lock)?;
-            }
-        }
+        let locks = ["index.lock", "HEAD.lock", "packed-refs.lock"].map(|name| self.repo.git_dir().join(name));
+        remove_locks_made_after(began, locks.into_iter().chain(branch))?;
         Ok(fs_err::remove_file(flag)?)
     }
 
@@ -179,4 +185,14 @@ impl Repository {
         }
         Ok(sent.map(|()| String::from_utf8_lossy(&output.stdout).into_owned())?)
     }
+}
+
+pub(super) fn remove_locks_made_after(began: SystemTime, locks: impl Iterator<Item = PathBuf>) -> Result<()> {
+    for lock in locks {
+        let made = lock.metadata().and_then(|lock| lock.modified());
+        if made.is_ok_and(|made| made.duration_since(began).is_ok_and(|after| after < OUR_LOCKS_WITHIN)) {
+            fs_err::remove_file(lock)?;
+        }
+    }
+    Ok(())
 }

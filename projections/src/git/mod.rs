@@ -1,7 +1,9 @@
 //! The git repository round `nodes/`: its history going in, our commits going out.
 
+mod checkout;
 mod commit;
 mod history;
+mod merge;
 mod operation;
 mod purge;
 mod rewrite;
@@ -13,8 +15,10 @@ use gix::ObjectId;
 
 use crate::markdown::{Folder, is_node_file};
 use crate::{Error, Result};
+pub use checkout::Obstacle;
 pub use commit::Authorship;
 pub use history::{FileChange, Revision};
+pub use merge::Merge;
 pub use operation::operation_in_progress;
 pub use purge::{Purged, files_under};
 pub use rewrite::{Censor, Ruling};
@@ -22,6 +26,12 @@ pub use rewrite::{Censor, Ruling};
 /// What a graph home keeps for this machine alone.
 const PRIVATE: &[&str] =
     &["/store/", "/journal/", "/cache/", "/outbox/", "/auth/", "/remotes/", "/config.json", ".spor-writing"];
+
+/// Whether a path from the top of a graph's repository is one that must never be shared.
+pub fn is_private(path: &str) -> bool {
+    let first = path.split('/').next().unwrap_or(path);
+    PRIVATE.iter().any(|pattern| pattern.trim_matches('/').eq_ignore_ascii_case(first))
+}
 
 pub const FALLBACK_IDENTITY: &str = "spor <spor@localhost>";
 
@@ -83,6 +93,15 @@ impl Repository {
 
     pub fn head(&self) -> Option<String> {
         self.repo.head_id().ok().map(|id| id.to_string())
+    }
+
+    /// `None` if HEAD is detached.
+    pub fn branch(&self) -> Option<String> {
+        Some(self.repo.head_name().ok()??.shorten().to_string())
+    }
+
+    pub fn has_remote(&self) -> bool {
+        !self.repo.remote_names().is_empty()
     }
 
     /// The full id and the time, in milliseconds, of the commit that `revision` names.

@@ -6,7 +6,7 @@
 mod stamp;
 pub(crate) mod state;
 mod survey;
-mod write;
+pub(crate) mod write;
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};

@@ -25,7 +25,7 @@ impl Folder {
             return Ok(None);
         }
         let surveyed = self.listing_is_unchanged(tables)?;
-        let sync_each = files.len() < BULK || !cfg!(target_os = "linux");
+        let sync_each = syncs_each(files.len());
         fs_err::create_dir_all(&self.nodes)?;
 
         let mut except = Vec::new();
@@ -45,12 +45,7 @@ impl Folder {
             replace(&self.history_path().join(&name), &tables.get(&ARCHIVE, &name)?.unwrap_or_default(), true)?;
         }
         // The mark makes a missing file count as deleted, so it must not reach the disk before the files do.
-        let folder = fs_err::File::open(&self.nodes)?;
-        #[cfg(target_os = "linux")]
-        if !sync_each {
-            rustix::fs::syncfs(folder.file()).map_err(io::Error::from)?;
-        }
-        folder.sync_all()?;
+        flush(&self.nodes, sync_each)?;
 
         if let Some(stamp) = self.stamp().filter(|_| surveyed) {
             tables.put(&FOLDER, "", &stamp);
@@ -59,12 +54,26 @@ impl Folder {
     }
 }
 
+pub(crate) fn syncs_each(files: usize) -> bool {
+    files < BULK || !cfg!(target_os = "linux")
+}
+
+/// Makes a folder's new files durable.
+pub(crate) fn flush(folder: &Path, each_is_synced: bool) -> io::Result<()> {
+    let folder = fs_err::File::open(folder)?;
+    if !each_is_synced {
+        #[cfg(target_os = "linux")]
+        rustix::fs::syncfs(folder.file())?;
+    }
+    folder.sync_all()
+}
+
 /// Replaces a file in one step, keeping its permissions and any symlink to it.
-fn replace(path: &Path, text: &str, sync: bool) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, text: &impl AsRef<[u8]>, sync: bool) -> io::Result<()> {
     let target = if path.is_symlink() { fs_err::canonicalize(path)? } else { path.to_owned() };
     let unfinished = target.with_file_name(UNFINISHED);
     let mut file = fs_err::File::create(&unfinished)?;
-    file.write_all(text.as_bytes())?;
+    file.write_all(text.as_ref())?;
     if let Ok(metadata) = target.metadata() {
         file.set_permissions(metadata.permissions())?;
     }

@@ -8,6 +8,7 @@ mod date;
 mod edit;
 mod flow;
 mod layout;
+mod merge;
 mod parse;
 mod render;
 mod scalar;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use date::{DateError, parse_date, parse_instant};
 pub use edit::{Edit, apply};
+pub use merge::{Merged, changed_side, merge, sides_of_markers};
 pub use parse::{ParseError, list_items};
 
 /// A file above this is refused. The largest real nodes are a few tens of kilobytes.
