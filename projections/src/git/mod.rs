@@ -19,7 +19,7 @@ pub use checkout::Obstacle;
 pub use commit::Authorship;
 pub use history::{FileChange, Revision};
 pub use merge::Merge;
-pub use operation::operation_in_progress;
+pub use operation::{is_changing_files, obstacle_to_commits, operation_in_progress};
 pub use purge::{Purged, files_under};
 pub use rewrite::{Censor, Ruling};
 

@@ -298,7 +298,7 @@ mod tests {
             let merged = merge(BASE, &one, &two).unwrap();
             prop_assert_eq!(&merged, &merge(BASE, &two, &one).unwrap());
             prop_assert_eq!(&merge(BASE, BASE, &one).unwrap().text, &one);
-            prop_assert!(merged.text.starts_with("\u{feff}---\r\nid:   task-a\r\n# why\r\n"));
+            prop_assert!(merged.text.starts_with(&BASE[..BASE.find("odd").unwrap()]));
 
             let read = |text: &str| parts_of(&Node::parse(text).unwrap());
             let base = read(BASE);
