@@ -59,8 +59,8 @@ fn records_of_each_format_become_anchored_decisions() {
     assert!(!world.home.join("store").exists());
     let report = world.json("backfill");
     let statuses: Vec<_> =
-        report["added"].as_array().unwrap().iter().map(|node| node["status"].as_str().unwrap_or("none")).collect();
-    assert_eq!(statuses, ["superseded", "active", "superseded", "active", "rejected", "none", "superseded"]);
+        report["added"].as_array().unwrap().iter().map(|node| node["status"].as_str().unwrap()).collect();
+    assert_eq!(statuses, ["superseded", "active", "superseded", "active", "rejected", "proposed", "superseded"]);
     let ids = column(&report["added"], "id");
     assert_holds(
         &world.node_file(ids[1]),
@@ -68,8 +68,9 @@ fn records_of_each_format_become_anchored_decisions() {
     );
     assert_holds(&world.node_file(ids[3]), &["because it is quick; it is there", "2022-01-02", "supersedes", ids[2]]);
     let briefing = world.briefing();
-    assert_holds(&briefing, &["Proposed: Use SQLite", "Use Postgres", "Serve GraphQL"]);
-    assert_lacks(&briefing, &["Use MySQL", "Poll for jobs", "Theirs", "by Tester"]);
+    assert_holds(&briefing, &["Use Postgres", "Serve GraphQL"]);
+    assert_lacks(&briefing, &["Use SQLite", "Use MySQL", "Poll for jobs", "Theirs", "by Tester"]);
+    assert_holds(&world.digest("SQLite"), &["(decision, proposed", "Use SQLite"]);
     assert_eq!(world.json("validate")["warnings"], json!([]));
     world.spor("verify");
 }

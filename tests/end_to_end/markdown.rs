@@ -172,3 +172,14 @@ fn only_nodes_are_committed_and_never_in_a_code_repo() {
     assert_eq!(world.git("status --porcelain -uall memory"), "?? memory/nodes/task-b.md\n");
     assert_eq!(world.git("rev-list --count HEAD"), "1\n");
 }
+
+#[test]
+fn a_files_mode_is_kept_on_disk_and_in_git() {
+    let world = World::new();
+    let path = world.write_node("task-a", "task", "First", "");
+    fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    world.spor("priority task-a p1");
+    world.spor("drain");
+    assert_holds(&world.in_home().git("ls-tree HEAD nodes/"), &["100755"]);
+    assert_eq!(world.in_home().git("status --porcelain"), "");
+}

@@ -103,9 +103,7 @@ fn tag(project: &str, identity: &str) -> String {
 
 fn new_id(graph: &Graph<'_>, finding: &Finding, tag: &str) -> String {
     let prefix = graph.registry().node_type(finding.kind).and_then(|kind| kind.prefix.first().cloned());
-    // The id stays when the proposal is accepted.
-    let title = finding.title.strip_prefix("Proposed: ").unwrap_or(&finding.title);
-    let words = kebab(title, ID_WORDS_BYTES);
+    let words = kebab(&finding.title, ID_WORDS_BYTES);
     let dash = if words.is_empty() { "" } else { "-" };
     format!("{}{words}{dash}{tag}", prefix.unwrap_or_default())
 }

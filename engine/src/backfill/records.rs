@@ -144,20 +144,18 @@ fn read(repo: &Repo<'_>, path: &str) -> Result<Record, &'static str> {
 
 fn worded(path: &str, record: &Record, superseded_by: Vec<usize>) -> Finding {
     let (status, state) = match record.status.unwrap_or(Status::Accepted) {
-        Status::Rejected => (Some("rejected"), "rejected"),
-        _ if !superseded_by.is_empty() => (Some("superseded"), "superseded"),
-        Status::Superseded => (Some("superseded"), "superseded"),
-        Status::Deprecated => (Some("superseded"), "deprecated"),
-        Status::Accepted => (Some("active"), "accepted"),
-        Status::Proposed => (None, "proposed"),
+        Status::Rejected => ("rejected", "rejected"),
+        _ if !superseded_by.is_empty() => ("superseded", "superseded"),
+        Status::Superseded => ("superseded", "superseded"),
+        Status::Deprecated => ("superseded", "deprecated"),
+        Status::Accepted => ("active", "accepted"),
+        Status::Proposed => ("proposed", "proposed"),
     };
-    // A briefing shows little but the title, and must not pass a proposal off as decided.
-    let title = if status.is_none() { format!("Proposed: {}", record.title) } else { record.title.clone() };
     Finding {
-        summary: record.outcome().or_else(|| record.context()).unwrap_or_else(|| title.clone()),
-        title,
+        summary: record.outcome().or_else(|| record.context()).unwrap_or_else(|| record.title.clone()),
+        title: record.title.clone(),
         body: record.document.body.clone(),
-        status,
+        status: Some(status),
         state,
         superseded_by,
         ..Finding::new(SourceKind::Adr, path.to_owned(), "decision")

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
@@ -124,14 +125,17 @@ impl Repository {
 
     fn write_commit(&self, head: Option<&gix::Commit<'_>>, staged: Staged, by: &Authorship<'_>) -> Result<ObjectId> {
         let mut tree = self.repo.edit_tree(head.map_or(Ok(self.repo.empty_tree().id()), gix::Commit::tree_id)?)?;
+        let modes_count = self.repo.config_snapshot().boolean("core.fileMode").unwrap_or(true);
         let mut entries = Vec::new();
         for (path, text) in &staged {
             let blob = text.as_ref().map(|text| self.repo.write_blob(text)).transpose()?.map(gix::Id::detach);
+            let executable = self.top().join(path).metadata().is_ok_and(|file| file.mode() & 0o100 != 0);
+            let kind = if executable && modes_count { EntryKind::BlobExecutable } else { EntryKind::Blob };
             match blob {
-                Some(blob) => tree.upsert(path.as_str(), EntryKind::Blob, blob)?,
+                Some(blob) => tree.upsert(path.as_str(), kind, blob)?,
                 None => tree.remove(path.as_str())?,
             };
-            entries.push((path.as_str(), blob.map(|blob| Entry { blob, kind: EntryKind::Blob })));
+            entries.push((path.as_str(), blob.map(|blob| Entry { blob, kind })));
         }
         let tree = tree.write()?;
         // The index goes first: if we die in between, the changes are staged and the next drain commits them.

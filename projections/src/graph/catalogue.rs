@@ -236,7 +236,7 @@ impl Graph<'_> {
             }
             _ if !standing.is_live() => None,
             "correction" => Some(Section::Corrections),
-            "decision" => Some(Section::Decisions),
+            "decision" => (head.status() != Some("proposed")).then_some(Section::Decisions),
             _ if self.registry().is_always_on(kind) => Some(Section::Norms),
             _ => (self.registry().is_queueable(kind) && standing.is_open()).then_some(Section::OpenWork),
         }
