@@ -122,7 +122,8 @@ fn a_bad_backup_or_a_bad_place_for_one_is_refused() {
 
 #[test]
 fn a_damaged_journal_is_kept_and_what_was_lost_is_stated() {
-    let damages: [fn(&[u8]) -> Vec<u8>; 4] = [
+    type Damage = fn(&[u8]) -> Vec<u8>;
+    let damages: [Damage; 4] = [
         |_| Vec::new(),
         |bytes| bytes[..bytes.len() / 2].to_vec(),
         |bytes| vec![0xAB; bytes.len()],

@@ -130,6 +130,9 @@ impl Engine {
                 self.home.dir.display()
             );
         }
+        if let Some((obstacle, cure)) = self.home.obstacle_to_commits() {
+            refuse!("nothing can be committed, as {obstacle}; {cure}");
+        }
         self.restore()?;
         Ok(Repository::init(&self.home.folder)?)
     }

@@ -52,7 +52,11 @@ impl Repository {
         let path = self.top().join(path);
         Ok(match (path.symlink_metadata(), entry) {
             (Err(error), None) => error.kind() == ErrorKind::NotFound,
-            (Ok(file), Some(entry)) if file.is_file() => fs_err::read(path)? == self.repo.find_blob(entry.blob)?.data,
+            (Ok(file), Some(entry)) if file.is_file() => {
+                let (on_disk, blob) = (fs_err::read(path)?, self.repo.find_blob(entry.blob)?);
+                // Git may have checked the file out with CRLF.
+                on_disk == blob.data || String::from_utf8_lossy(&on_disk).replace("\r\n", "\n").as_bytes() == blob.data
+            }
             _ => false,
         })
     }
