@@ -4,6 +4,8 @@ use std::fs;
 
 use crate::harness::{SPOR, World, assert_holds};
 
+const CALLS: &str = "journal/llm-calls/2027-03-09.jsonl";
+
 /// A graph with some history and a model call in its ledger.
 fn sample() -> World {
     let world = World::new();
@@ -13,13 +15,22 @@ fn sample() -> World {
     world.spor("priority task-a p1");
     world.spor("rm task-c");
     let call = r#"{"id":"c1","ts":"2027-03-09T10:00:00Z","source":"distill","model":"m","cost_usd":0.25}"#;
-    world.in_home().write("journal/llm-calls/2027-03-09.jsonl", format!("{call}\n"));
+    world.in_home().write(CALLS, format!("{call}\n"));
     world.spor("drain");
     world
 }
 
 fn elsewhere(world: &World) -> World {
     world.with("SPOR_HOME", world.root.join("copy"))
+}
+
+/// A copy in which no drain runs in the background, as one would be the first to notice damage.
+fn at_rest(world: &World) -> World {
+    world.spor("rebuild --into ../copy");
+    let copy = elsewhere(world);
+    copy.in_home().write(CALLS, fs::read(world.home.join(CALLS)).unwrap());
+    copy.spor("drain");
+    copy
 }
 
 #[track_caller]
@@ -84,7 +95,7 @@ fn files_that_are_newer_than_the_backup_are_taken_in_on_top_of_it() {
     world.spor("log --export backup");
     let history = world.events("--stream graph");
     world.spor("priority task-a p3");
-    world.spor("drain");
+    let world = at_rest(&world);
     let files = world.node_files();
     fs::write(world.home.join("store/events.redb"), "garbage").unwrap();
     assert_holds(&world.run(SPOR, "log --import backup", "").stderr, &["is kept as"]);
@@ -130,7 +141,7 @@ fn a_damaged_journal_is_kept_and_what_was_lost_is_stated() {
         |bytes| [&bytes[..4096], &vec![0xAB; bytes.len() - 4096]].concat(),
     ];
     for damage in damages {
-        let world = sample();
+        let world = at_rest(&sample());
         let (files, cost, events) = (world.node_files(), world.spor("cost"), world.events("").len());
         let store = world.home.join("store");
         let damaged = damage(&fs::read(store.join("events.redb")).unwrap());
