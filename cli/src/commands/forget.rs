@@ -58,7 +58,7 @@ fn steps(plan: &Forgetting) -> String {
     let paths = |paths: &[std::path::PathBuf]| named(paths.iter().map(|path| path.display()));
     let steps = [
         named(&plan.nodes).map(|nodes| format!("erase every revision of {nodes}")),
-        Some(format!("erase the bodies of {} from the journal, and rebuild the views", counted(plan.events, "event"))),
+        Some("erase every event that holds its text from the journal, and rebuild the views".to_owned()),
         named(&plan.briefings).map(|briefings| format!("cut it out of every version of {briefings}")),
         paths(&plan.files_deleted).map(|files| format!("delete {files}")),
         paths(&plan.files_edited).map(|files| format!("cut it out of {files}")),
@@ -74,7 +74,7 @@ fn leftovers(plan: &Forgetting) -> impl Iterator<Item = String> {
         named(&plan.remotes).map(|remotes| {
             format!(
                 "Whatever was pushed stays on the remote {remotes} and in its clones, which cannot be cleaned from here. \
-                 Change the secret, run `git push --force` in the graph, and have everyone clone again."
+                 Change the secret, run `git push --force` in the graph before the next sync, and have everyone clone again."
             )
         }),
     ];

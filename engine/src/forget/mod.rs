@@ -24,7 +24,7 @@ use search::Found;
 /// What forgetting a node does, and what it leaves.
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Forgetting {
-    /// The node, with the captures that it came from or became, and its own briefing.
+    /// The node, with the captures that it came from or became, its conflicts and its own briefing.
     pub nodes: BTreeSet<String>,
     /// How many event bodies are erased.
     pub events: usize,
@@ -84,7 +84,7 @@ impl Engine {
             batch.record(ForgetBegun { ids: plan.nodes.iter().cloned().collect() })
         })?;
         let done = self.erase_half_forgotten()?;
-        Ok(Forgetting { files_deleted: plan.files_deleted.clone(), events: plan.events, ..done.unwrap_or_default() })
+        Ok(Forgetting { files_deleted: plan.files_deleted.clone(), ..done.unwrap_or_default() })
     }
 
     /// The drain's part: a `forget` that was cut short.
@@ -137,6 +137,7 @@ impl Engine {
         let (erased, batch) = {
             let (graph, log) = (Graph::of(&writer.views)?, writer.snapshot()?);
             let found = search(&graph, &log)?.unwrap_or(found);
+            done.events = found.events.len();
             let finished = Fact::from(ForgetFinished { erased: found.events.len() as u64, commits });
             let finished = finished.draft(self.clock.now(), self.actor(), None);
             (found.events.keys().copied().collect(), [vec![finished], found.reissues(&graph, &log)?].concat())

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use spor_journal::{Event, EventId, Snapshot};
 use spor_projections::Graph;
+use spor_projections::conflict::CONFLICT;
 use spor_projections::event::Fact;
 use spor_projections::node::{Edit, Node};
 
@@ -30,12 +31,12 @@ pub(super) struct Found {
     /// Other nodes that have the id in some revision.
     pub mentions: BTreeSet<String>,
     briefings: HashSet<String>,
-    /// Captures that are gone, and had the text.
-    spent_captures: BTreeSet<String>,
+    /// Captures that are gone and had the text, and conflicts that keep another version of it.
+    belongings: BTreeSet<String>,
 }
 
 impl Found {
-    /// Starts from `ids`, and adds the captures that they came from and their own briefings.
+    /// Starts from `ids`, and adds the captures that they came from, their conflicts and their own briefings.
     /// `strays` are further versions of their files.
     pub fn search(graph: &Graph<'_>, log: &Snapshot, mut ids: BTreeSet<String>, strays: &[String]) -> Result<Self> {
         loop {
@@ -48,7 +49,7 @@ impl Found {
             }
             if more.is_subset(&ids) {
                 found.read_others(graph, log)?;
-                more = std::mem::take(&mut found.spent_captures);
+                more = std::mem::take(&mut found.belongings);
             }
             if more.is_subset(&ids) {
                 return Ok(found);
@@ -127,9 +128,13 @@ impl Found {
         let phrases = self.traces.found_in(text);
         if self.traces.is_copy(&phrases) {
             let is_spent = capture_in(event).is_some() && !graph.contains(id)?;
-            if is_spent { &mut self.spent_captures } else { &mut self.copies }.insert(id.to_owned());
+            if is_spent { &mut self.belongings } else { &mut self.copies }.insert(id.to_owned());
         }
         if self.traces.are_named_by(text) {
+            let conflict = Node::parse(text).ok().filter(|node| node.kind() == CONFLICT);
+            if conflict.is_some_and(|node| node.text("target").is_some_and(|target| self.traces.ids.contains(target))) {
+                self.belongings.insert(id.to_owned());
+            }
             self.mentions.insert(id.to_owned());
         }
         Ok(phrases)

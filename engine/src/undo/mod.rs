@@ -2,7 +2,6 @@
 
 mod choose;
 mod dependents;
-mod revert;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -10,12 +9,12 @@ use itertools::Itertools;
 use spor_journal::{Cause, Event, EventId, Snapshot};
 use spor_projections::Graph;
 use spor_projections::event::{ChangeUndone, DraftJudged, Fact, Via};
+use spor_projections::node::{Merged, merge};
 
 use crate::engine::PATIENCE;
 use crate::history::{describe, revisions};
 use crate::write::Batch;
 use crate::{Check, Engine, Result, refuse};
-use revert::revert;
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Undone {
@@ -118,9 +117,13 @@ impl Unit {
             state = match (before, after, state) {
                 (before, after, now) if after == now => before,
                 (None, Some(_), Some(_)) if self.later_change_to(id).is_none() => None,
-                (Some((_, before)), Some((_, after)), Some((file, now))) => match revert(&before, &after, &now)? {
-                    Ok(text) => Some((file, text)),
-                    Err(part) => return self.refuse(id, &format!("the {part} of {id} has changed since")),
+                (Some((_, before)), Some((_, after)), Some((file, now))) => match merge(&after, &before, &now) {
+                    Some(Merged { text, clash: None }) => Some((file, text)),
+                    clashing => {
+                        let parts = clashing.and_then(|merged| merged.clash).map(|(parts, _)| parts.join(" and "));
+                        let parts = parts.as_deref().unwrap_or("text");
+                        return self.refuse(id, &format!("the {parts} of {id} has changed since"));
+                    }
                 },
                 _ => return self.refuse(id, &format!("{id} has changed since")),
             };

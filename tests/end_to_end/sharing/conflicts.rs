@@ -114,6 +114,18 @@ fn generated_ids_differ_between_people_only_once_the_graph_is_shared() {
 }
 
 #[test]
+fn forgetting_a_node_takes_its_conflict_along() {
+    let (one, two) = pair();
+    retitle(&one, "task-a", "Ship giraffes");
+    retitle(&two, "task-a", "Ship zebras");
+    converge(&[&one, &two]);
+    let conflict = only_conflict(&one);
+    assert_eq!(one.json("forget task-a --yes")["nodes"], serde_json::json!([conflict, "task-a"]));
+    let objects = one.in_home().git("cat-file --batch-all-objects --batch");
+    assert!(!objects.contains("giraffes") && !objects.contains("zebras"));
+}
+
+#[test]
 fn a_forgotten_node_does_not_come_back_from_the_remote() {
     let (one, two) = pair();
     retitle(&two, "task-a", "Ship zebras");
