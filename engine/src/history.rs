@@ -240,9 +240,10 @@ pub fn describe(fact: &Fact) -> String {
         Fact::DraftJudged(verdict) => format!("{} {}", if verdict.accepted { "accept" } else { "reject" }, verdict.id),
         Fact::CommitNoticed(noticed) => format!("{} may have new commits", noticed.project),
         Fact::CommitRead(commit) => format!("{:.7} changes {}", commit.sha, commit.paths.join(", ")),
-        Fact::CodeScanned(scan) => {
-            format!("scan {} at {:.7}", scan.project, scan.head.as_deref().unwrap_or("its start"))
-        }
+        Fact::CodeScanned(scan) => scan.head.as_ref().map_or_else(
+            || format!("scan {}, which has no commit", scan.project),
+            |head| format!("scan {} at {head:.7}", scan.project),
+        ),
         Fact::FreshnessChanged(changed) => {
             format!(
                 "{}: {}",

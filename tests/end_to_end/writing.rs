@@ -196,3 +196,10 @@ fn only_the_edge_that_closes_a_cycle_is_refused_and_only_its_nodes_are_reported(
     let in_cycle: Vec<&str> = report.lines().filter(|line| line.contains("cycle")).collect();
     assert!(matches!(in_cycle[..], [a, b] if a.contains("task-a.md") && b.contains("task-b.md")), "{report}");
 }
+
+#[test]
+fn the_first_write_has_the_author_that_git_would_give_it() {
+    let world = World::new().with("GIT_AUTHOR_NAME", "Override");
+    world.spor("add --id task-a First");
+    assert_eq!(world.events("--node task-a")[0]["actor"], "Override <tester@example.com>");
+}

@@ -140,7 +140,11 @@ pub fn identity(folder: &Folder) -> String {
         }
         None => {
             let config = gix::config::File::from_globals().ok()?;
-            Some((config.string("user.name")?.to_string(), config.string("user.email")?.to_string()))
+            // As gix does once there is a repository, so that the first write has the same author as the second.
+            let setting = |variable: &str, key: &str| {
+                std::env::var(variable).ok().or_else(|| Some(config.string(key)?.to_string()))
+            };
+            Some((setting("GIT_AUTHOR_NAME", "user.name")?, setting("GIT_AUTHOR_EMAIL", "user.email")?))
         }
     };
     configured().map_or_else(|| FALLBACK_IDENTITY.to_owned(), |(name, email)| format!("{name} <{email}>"))
