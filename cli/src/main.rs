@@ -16,6 +16,10 @@ use spor_workspace::Env;
 
 use crate::context::Context;
 
+/// Taking in or replaying a large graph is mostly small allocations. The hook makes too few to repay its start-up.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A command has printed its findings, and only the exit code is left to give.
 #[derive(Debug)]
 pub struct Failed;

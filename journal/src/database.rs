@@ -8,7 +8,8 @@ use redb::{Builder, ConcurrencyMode, Database, DatabaseError, ReadOnlyDatabase, 
 
 use crate::{Error, Result, Store, WriteLock};
 
-const CACHE_BYTES: usize = 16 << 20;
+/// Filled only as pages are touched. A smaller one makes a large commit write its pages twice.
+const CACHE_BYTES: usize = 64 << 20;
 
 fn builder() -> Builder {
     let mut builder = Database::builder();

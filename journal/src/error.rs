@@ -55,4 +55,4 @@ macro_rules! through_redb_error {
     )+};
 }
 
-through_redb_error!(CommitError, DatabaseError, StorageError, TableError, TransactionError);
+through_redb_error!(CommitError, CursorError, DatabaseError, StorageError, TableError, TransactionError);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::ops::Bound;
 
 use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
 
@@ -86,6 +87,8 @@ impl Journal {
         let mut positions = transaction.open_table(POSITIONS)?;
         let mut streams = transaction.open_table(STREAMS)?;
         let mut position = head_of(&envelopes)?.map_or(0, |head| head.position);
+        let mut last_envelope = envelopes.upper_bound_mut(Bound::<u64>::Unbounded)?;
+        let mut last_body = bodies.upper_bound_mut(Bound::<u64>::Unbounded)?;
         let mut tips: HashMap<String, Option<(u64, [u8; 32])>> = HashMap::new();
         let mut events: Vec<Event> = Vec::new();
 
@@ -119,13 +122,15 @@ impl Journal {
                 let bytes = envelope.encode();
                 let id = EventId::of(&bytes);
                 position += 1;
-                envelopes.insert(position, bytes.as_slice())?;
-                bodies.insert(position, salted.as_slice())?;
+                last_envelope.insert_before(position, bytes.as_slice())?;
+                last_body.insert_before(position, salted.as_slice())?;
                 positions.insert(id.0.as_slice(), position)?;
                 *tip = Some((envelope.sequence, id.0));
                 events.push(Event { position, id, envelope, body: Some(draft.body) });
             }
         }
+        last_envelope.close()?;
+        last_body.close()?;
         for (stream, tip) in tips {
             if let Some(tip) = tip {
                 streams.insert(stream.as_str(), tip)?;

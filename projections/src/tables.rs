@@ -187,19 +187,22 @@ impl Tables {
     }
 
     pub(crate) fn write_staged(&self, transaction: &WriteTransaction) -> spor_journal::Result<()> {
-        let mut sealed = Vec::new();
         for (name, staged) in &self.staged {
             let mut table = transaction.open_table(definition(name))?;
-            for (key, value) in staged {
-                let Some(value) = value else {
-                    table.remove(key.as_slice())?;
-                    continue;
+            let last = table.last()?.map(|(key, _)| key.value().to_vec());
+            let mut entries = staged.iter().peekable();
+            while let Some((key, value)) = entries.next_if(|(key, _)| Some(*key) <= last.as_ref()) {
+                match value {
+                    Some(value) => table.insert(key.as_slice(), seal(key, value).as_slice())?,
+                    None => table.remove(key.as_slice())?,
                 };
-                sealed.clear();
-                sealed.extend(value);
-                sealed.extend(checksum(key, value));
-                table.insert(key.as_slice(), sealed.as_slice())?;
             }
+            // What sorts after all that is there, as everything does in a replay, goes in far faster at a cursor.
+            let mut end = table.upper_bound_mut(Bound::<&[u8]>::Unbounded)?;
+            for (key, value) in entries.filter_map(|(key, value)| Some((key, value.as_ref()?))) {
+                end.insert_before(key.as_slice(), seal(key, value).as_slice())?;
+            }
+            end.close()?;
         }
         Ok(())
     }
@@ -259,6 +262,10 @@ fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
     hasher.update(key);
     hasher.update(value);
     hasher.finalize().to_le_bytes()
+}
+
+fn seal(key: &[u8], value: &[u8]) -> Vec<u8> {
+    [value, &checksum(key, value)].concat()
 }
 
 fn unseal<'a>(key: &[u8], sealed: &'a [u8]) -> Result<&'a [u8]> {

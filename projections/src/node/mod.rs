@@ -16,6 +16,7 @@ mod scalar;
 mod tests;
 
 use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
 
 pub use date::{DateError, parse_date, parse_instant};
 pub use edit::{Edit, apply};
@@ -64,9 +65,7 @@ pub fn is_field_name(key: &str) -> bool {
 
 /// The id that git gives a file of these bytes: a node's `revision`.
 pub fn blob_id(text: &str) -> [u8; 20] {
-    let mut hasher = sha1_smol::Sha1::from(format!("blob {}\0", text.len()));
-    hasher.update(text.as_bytes());
-    hasher.digest().bytes()
+    Sha1::new().chain_update(format!("blob {}\0", text.len())).chain_update(text).finalize().into()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

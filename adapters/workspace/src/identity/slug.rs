@@ -37,7 +37,7 @@ pub(super) fn with_suffix(slug: &str, distinction: &str) -> String {
 }
 
 pub(super) fn digest(bytes: &[u8]) -> String {
-    sha1_smol::Sha1::from(bytes).digest().to_string()
+    hex::encode(<sha1::Sha1 as sha1::Digest>::digest(bytes))
 }
 
 fn dashed(text: &str) -> String {
