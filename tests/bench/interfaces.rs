@@ -31,8 +31,13 @@ pub fn measure(nodes: usize) {
     row("post-tool", &|run| {
         hook("post-tool", run, json!({"tool_name": "Edit", "tool_input": {"file_path": format!("src/part{run}.rs")}}))
     });
-    // The first call starts a drain that waits for the session to go quiet, so the others start none.
-    row("distill --debounce", &|run| hook("distill --debounce 600", run, json!({"transcript_path": "missing.jsonl"})));
+    // Once a drain waits for a session to go quiet, further ends start none.
+    let end = |run| hook("distill --debounce 600", run, json!({"transcript_path": "missing.jsonl"}));
+    bench.time(&end(0));
+    while !spor_engine::Home::at(&bench.home).has_waiting_drain() {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    row("distill --debounce", &end);
     row("get", &|run| spor(&format!("get {}", id(some_decision(run)))));
     row("search", &|run| spor(&format!("search {}", words(some_decision(run), 5))));
     row("brief <id>", &|run| spor(&format!("brief {}", id(some_decision(run)))));
