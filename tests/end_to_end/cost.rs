@@ -181,7 +181,8 @@ fn capture(world: &World, text: &str) -> String {
 fn our_calls_are_filed_without_their_text_and_outlive_the_store() {
     let world = with_script(&World::new()).with("TZ", "NZDT-13");
     capture(&world, "Feed the walrus");
-    capture(&world, "Wash the walrus tank");
+    // A file is written again in order of time, so the two must not share an instant.
+    capture(&world.with("SPOR_NOW", "2027-03-10T12:05:00Z"), "Wash the walrus tank");
     let path = world.home.join("journal/llm-calls/2027-03-11.jsonl");
     let filed = std::fs::read_to_string(&path).unwrap();
     assert_lacks(&filed, &["walrus", "NOTHING"]);
