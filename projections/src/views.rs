@@ -18,6 +18,9 @@ const FORMAT: Table<u32> = Table::new("cache.version");
 
 /// Events folded between commits, which bounds the memory of a replay.
 pub(crate) const CHUNK: usize = 20_000;
+/// Each commit rewrites pages all over the file, so a long replay takes longer chunks rather than more of them.
+const COMMITS_IN_A_REPLAY: usize = 8;
+const LONGEST_CHUNK: usize = 128_000;
 
 pub fn views_path(store: &Store) -> PathBuf {
     store.dir().join("views.redb")
@@ -107,23 +110,26 @@ impl ViewsWriter {
     pub fn catch_up(&mut self, log: &Snapshot, progress: impl Fn(u64, u64)) -> Result<()> {
         let start = self.progress()?.position();
         let end = log.head()?.map_or(0, |head| head.position);
-        for chunk in &log.after(start)?.chunks(CHUNK) {
-            let done = self.progress()?.position() - start;
-            self.fold_events(&chunk.collect::<Result<Vec<_>, _>>()?, |_, _| progress(done, end - start))?;
+        let length = ((end - start) as usize / COMMITS_IN_A_REPLAY).clamp(CHUNK, LONGEST_CHUNK);
+        for chunk in &log.after(start)?.chunks(length) {
+            progress(self.progress()?.position() - start, end - start);
+            self.fold_chunk(&chunk.collect::<Result<Vec<_>, _>>()?)?;
         }
         Ok(())
     }
 
-    /// Folds events that follow the cursor. All but the last chunk of a long run are committed on the way.
+    /// Folds events that follow the cursor. A long run is committed on the way.
     pub fn fold_events(&mut self, events: &[Event], progress: impl Fn(u64, u64)) -> Result<()> {
         for (index, chunk) in events.chunks(CHUNK).enumerate() {
             progress((index * CHUNK) as u64, events.len() as u64);
-            self.tables.fold(chunk)?;
-            if chunk.len() == CHUNK {
-                self.commit()?;
-            }
+            self.fold_chunk(chunk)?;
         }
         Ok(())
+    }
+
+    fn fold_chunk(&mut self, events: &[Event]) -> Result<()> {
+        self.tables.fold(events)?;
+        if events.len() >= CHUNK { self.commit() } else { Ok(()) }
     }
 
     pub fn commit(&mut self) -> Result<()> {
