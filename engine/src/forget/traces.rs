@@ -120,7 +120,17 @@ fn words(text: &str) -> Vec<u64> {
         word.chars().flat_map(char::to_lowercase).take(WORD_CHARS).for_each(|c| hasher.write_u32(c.into()));
         hasher.finish()
     };
-    text.split(is_break).filter(|word| !word.is_empty()).map(hash).collect()
+    let mut words: Vec<String> = Vec::new();
+    for word in text.split(is_break).filter(|word| !word.is_empty()) {
+        words.push(word.to_owned());
+        // A date is one word, or "on" and any date would be four in a row.
+        let digits = |word: &String, count| word.len() == count && word.bytes().all(|byte| byte.is_ascii_digit());
+        if matches!(&words[..], [.., year, month, day] if digits(year, 4) && digits(month, 2) && digits(day, 2)) {
+            let date = words.split_off(words.len() - 3).concat();
+            words.push(date);
+        }
+    }
+    words.iter().map(|word| hash(word)).collect()
 }
 
 /// Every run of words in a line, or the whole of a short one.
