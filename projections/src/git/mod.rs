@@ -24,8 +24,17 @@ pub use purge::{Purged, files_under};
 pub use rewrite::{Censor, Ruling};
 
 /// What a graph home keeps for this machine alone.
-const PRIVATE: &[&str] =
-    &["/store/", "/journal/", "/cache/", "/outbox/", "/auth/", "/remotes/", "/config.json", ".spor-writing"];
+const PRIVATE: &[&str] = &[
+    "/store/",
+    "/journal/",
+    "/cache/",
+    "/outbox/",
+    "/auth/",
+    "/remotes/",
+    "/config.json",
+    ".spor-writing",
+    "/.git-init*/",
+];
 
 /// Whether a path from the top of a graph's repository is one that must never be shared.
 pub fn is_private(path: &str) -> bool {
