@@ -1,6 +1,7 @@
 //! Small operations on people's text.
 
 use itertools::Itertools;
+pub use spor_projections::counted;
 
 /// Characters that a terminal obeys, or that hide or reorder text, rather than show.
 pub fn is_unprintable(c: char) -> bool {
@@ -51,12 +52,6 @@ pub fn unknown<S: AsRef<str>>(what: &str, typed: &str, choices: impl IntoIterato
         Some(near) => format!("unknown {what} '{typed}'; did you mean '{}'?", near.as_ref()),
         None => format!("unknown {what} '{typed}'; use one of: {}", choices.iter().map(AsRef::as_ref).join(", ")),
     }
-}
-
-/// "1 node", "2 nodes".
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(0);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::assess::Assessment;
 use super::{Item, Readiness};
+use crate::counted;
 
 pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
     let Assessment { head, signals, .. } = found;
@@ -30,7 +31,7 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
         }),
         when(signals.blocked_by > 0, format!("waits for {}", item.blocked_by.join(", "))),
         when(signals.front > 0 && !found.held, format!("{} of yours lately", counted(signals.front, "write"))),
-        when(signals.blocking > 0, format!("holds up {}", counted(signals.blocking as u64, "node")))
+        when(signals.blocking > 0, format!("holds up {}", counted(signals.blocking, "node")))
             .map(|clause| if elsewhere.is_empty() { clause } else { format!("{clause} ({elsewhere})") }),
         signals.needed_by_days.map(|days| match days {
             // A bare date is its day's first instant, so the whole of that day counts as -1.
@@ -38,10 +39,7 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
             _ => format!("{} overdue", counted(days.unsigned_abs() - 1, "day")),
         }),
         when(signals.heat > 0, format!("{} nearby", counted(signals.heat, "recent change"))),
-        when(
-            found.newer_neighbours > 0,
-            format!("{} changed after it", counted(found.newer_neighbours as u64, "neighbour")),
-        ),
+        when(found.newer_neighbours > 0, format!("{} changed after it", counted(found.newer_neighbours, "neighbour"))),
         signals.age_days.filter(|days| *days > 0).map(|days| format!("{} old", counted(days.unsigned_abs(), "day"))),
         when(
             found.staleness > 0.0,
@@ -56,8 +54,4 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
     ];
     let why = clauses.into_iter().flatten().join("; ");
     if why.is_empty() { "open, with nothing to raise or lower it".to_owned() } else { why }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
