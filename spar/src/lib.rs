@@ -1,0 +1,1 @@
+//! A loop that has you predict before the agent writes.
