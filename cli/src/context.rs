@@ -65,7 +65,7 @@ impl Context {
     ) -> Result<T> {
         Ok(match (&source.nodes, &source.at) {
             (Some(dir), _) => query(&Graph::of(&read_folder(&Folder::at(self.path(dir)))?)?)?,
-            (None, at @ Some(_)) => self.engine.read_at(at.as_deref(), Portion::Everything, query)?,
+            (None, at @ Some(_)) => self.engine.read_at(at.as_deref(), Portion::Nodes, query)?,
             (None, None) => self.engine.read(check, query)?,
         })
     }

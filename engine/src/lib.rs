@@ -22,6 +22,7 @@ pub mod forget;
 pub mod health;
 pub mod history;
 mod home;
+pub mod lasting;
 pub mod leases;
 pub mod ledger;
 pub mod lookup;

@@ -18,17 +18,14 @@ impl Engine {
         query: impl Fn(&Graph<'_>) -> Result<T>,
     ) -> Result<T> {
         let about = match portion {
-            Portion::Everything => None,
+            Portion::Everything | Portion::Nodes => None,
             Portion::Node(id) | Portion::Around(id) => Some(id),
         };
         let check = if about.is_some() { Check::Nodes(about.as_slice()) } else { Check::AllFiles };
         let Some(at) = at else { return self.read(check, query) };
         let answer = self.read_log(check, |graph, log| {
             let cut = self.cut(graph, log, at, portion)?;
-            let past =
-                graph.earlier(log, cut, portion, |done| self.reporter.progress("going back", done, cut.position));
-            self.reporter.progress_ended();
-            let past = past?;
+            let past = self.earlier(graph, log, cut, portion)?;
             let past = Graph::of(&past)?;
             about.map_or(Ok(()), |id| require_then(graph, &past, id, cut))?;
             query(&past)
@@ -44,9 +41,16 @@ impl Engine {
         Ok(graph.as_of()?.unwrap_or_else(|| self.clock.now()))
     }
 
-    pub(crate) fn cut(&self, graph: &Graph<'_>, log: &Snapshot, at: &str, portion: Portion<'_>) -> Result<Cut> {
+    pub(crate) fn earlier(&self, graph: &Graph<'_>, log: &Snapshot, cut: Cut, portion: Portion<'_>) -> Result<Tables> {
+        let past = graph.earlier(log, cut, portion, |done| self.reporter.progress("going back", done, cut.position));
+        self.reporter.progress_ended();
+        Ok(past?)
+    }
+
+    /// The place in the journal that a date, a time, an event or a commit of the graph stands for.
+    pub fn cut(&self, graph: &Graph<'_>, log: &Snapshot, at: &str, portion: Portion<'_>) -> Result<Cut> {
         Ok(match Since::parse_by(moment::end_of, self, graph, log, at)? {
-            Since::Time(time) if matches!(portion, Portion::Everything) => {
+            Since::Time(time) if matches!(portion, Portion::Everything | Portion::Nodes) => {
                 with_what_followed(log, graph.cut_at(time)?)?
             }
             Since::Time(time) => graph.cut_at(time)?,

@@ -33,6 +33,20 @@ pub struct Provenance {
     pub served: Served,
 }
 
+impl Provenance {
+    pub fn session(&self) -> Option<&str> {
+        self.asked.as_ref().and_then(|asked| asked.session.as_deref()).or(self.node.text("session"))
+    }
+}
+
+/// A model call's model, tokens and cost.
+pub fn call_line(call: &Call) -> String {
+    let model = call.model.as_ref().or(call.backend.as_ref()).cloned();
+    let tokens = call.usage.map(|usage| format!("{} tokens in, {} out", usage.input_tokens, usage.output_tokens));
+    let cost = call.cost_usd.map_or("unpriced".to_owned(), |usd| format!("${usd:.4}"));
+    [model, tokens, Some(cost)].into_iter().flatten().join(", ")
+}
+
 pub fn trace(graph: &Graph<'_>, log: &Snapshot, id: &str) -> Result<Provenance> {
     let revisions = revisions(graph, log, id)?;
     let last_text = revisions.iter().rev().find_map(|revision| revision.text.as_deref());

@@ -8,7 +8,7 @@ use crate::nudge;
 
 pub(crate) fn digest(call: &Call) -> Result<Option<String>> {
     let (site, text) = (&call.site, call.payload.prompt.as_str());
-    if text.is_empty() || is_slash_command(text) {
+    if text.is_empty() || brief::is_slash_command(text) {
         return Ok(None);
     }
     let mut memory = call.memory();
@@ -23,10 +23,4 @@ pub(crate) fn digest(call: &Call) -> Result<Option<String>> {
     )?;
     call.note_shown(&mut memory, Mark::Said, &digest.nodes);
     Ok(Some(digest.text + &nudge::hand_over(&nudges, &mut memory)?).filter(|text| !text.is_empty()))
-}
-
-/// `/review` and `/spor:brief` are for the host. `/etc/hosts is wrong` is a prompt.
-fn is_slash_command(text: &str) -> bool {
-    let first_word = text.split_whitespace().next().unwrap_or_default();
-    first_word.strip_prefix('/').is_some_and(|name| !name.is_empty() && !name.contains(['/', '.']))
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use spor_journal::{Event, EventId};
 
 use crate::event::{CodeScanned, CommitRead, Fact, Freshness, NodeChanged, Via};
+use crate::graph::rewind::note_freshness;
 use crate::graph::{Facet, Head, Scope};
 use crate::node::{Edit, Header, Value};
 use crate::tables::{Table, key};
@@ -21,7 +22,7 @@ const LINKS_MADE: Table<()> = Table::new("code.links_made");
 const CHECKOUTS: Table<Checkout> = Table::new("code.checkouts");
 /// The latest of any checkout, by project.
 const SCANS: Table<CodeScanned> = Table::new("code.scans");
-const FRESHNESS: Table<Freshness> = Table::new("code.freshness");
+pub(crate) const FRESHNESS: Table<Freshness> = Table::new("code.freshness");
 
 pub const STATED: &str = "commits";
 pub const INFERRED: &str = "inferred_commits";
@@ -100,12 +101,9 @@ pub(crate) fn apply(tables: &mut Tables, event: &Event, fact: &Fact) -> Result<(
             commit.paths.iter().for_each(|path| tables.put(&FILES, key([path, &age, &commit.sha]), &commit.sha));
             tables.put(&COMMITS, commit.sha.as_str(), &(commit.clone(), event.id));
         }
-        Fact::FreshnessChanged(changed) if changed.freshness == Freshness::default() => {
-            tables.remove(&FRESHNESS, changed.id.as_str());
-        }
-        Fact::FreshnessChanged(changed) => tables.put(&FRESHNESS, changed.id.as_str(), &changed.freshness),
+        Fact::FreshnessChanged(changed) => set_freshness(tables, event, &changed.id, &changed.freshness),
         Fact::NodeRemoved(removed) if tables.contains(&FRESHNESS, &removed.id)? => {
-            tables.remove(&FRESHNESS, removed.id.as_str());
+            set_freshness(tables, event, &removed.id, &Freshness::default());
         }
         Fact::NodeChanged(NodeChanged { id, edits, via: Via::Upkeep, .. }) => {
             for edit in edits {
@@ -119,6 +117,15 @@ pub(crate) fn apply(tables: &mut Tables, event: &Event, fact: &Fact) -> Result<(
         _ => {}
     }
     Ok(())
+}
+
+fn set_freshness(tables: &mut Tables, event: &Event, id: &str, freshness: &Freshness) {
+    note_freshness(tables, event, id, freshness);
+    if *freshness == Freshness::default() {
+        tables.remove(&FRESHNESS, id)
+    } else {
+        tables.put(&FRESHNESS, id, freshness)
+    }
 }
 
 impl Graph<'_> {

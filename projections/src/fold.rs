@@ -33,6 +33,10 @@ impl Tables {
         Ok(self.get(&PROGRESS, "")?.unwrap_or_default())
     }
 
+    pub(crate) fn set_cursor(&mut self, cursor: Option<Cursor>) -> Result<()> {
+        self.update(&PROGRESS, "", |progress| progress.cursor = cursor)
+    }
+
     /// Stages the effect of `events`, which must follow the cursor.
     pub fn fold<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
         let mut progress = self.progress()?;

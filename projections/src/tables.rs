@@ -57,7 +57,30 @@ pub struct Tables {
     staged: BTreeMap<&'static str, Staged>,
 }
 
+/// What is staged in some [`Tables`], apart from their snapshot. It can be kept, and sent between threads.
+pub struct Layer {
+    staged: BTreeMap<&'static str, Staged>,
+    needs_snapshot: bool,
+}
+
+impl Layer {
+    /// Otherwise it is whole in itself.
+    pub fn needs_snapshot(&self) -> bool {
+        self.needs_snapshot
+    }
+}
+
 impl Tables {
+    pub fn into_layer(self) -> Layer {
+        Layer { staged: self.staged, needs_snapshot: self.snapshot.is_some() }
+    }
+
+    /// Puts a layer back, over the snapshot of `below` if it had one.
+    pub fn with_layer(layer: Layer, below: &Self) -> Self {
+        let snapshot = below.snapshot.clone().filter(|_| layer.needs_snapshot);
+        Self { snapshot, staged: layer.staged, ..Self::default() }
+    }
+
     pub fn in_memory() -> Self {
         Self::default()
     }

@@ -1,31 +1,24 @@
 //! What lasts from one call to the next, and what happens around each.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fmt::Debug;
 use std::fs::File;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use spor_engine::lasting::{Recent, WatchedFolder};
 use spor_engine::leases::Holder;
 use spor_engine::{Check, Engine, Result};
 use spor_projections::Graph;
 
 use crate::tools::{Effect, Entry};
-use crate::watch::Watch;
 use crate::{Enter, Place, as_data};
-
-const MINUTE_MS: i64 = 60_000;
 
 pub struct Session {
     enter: Enter,
-    watch: Option<Watch>,
+    folder: WatchedFolder,
     presence: Option<Presence>,
-    recent: Recent,
+    recent: Recent<Value>,
 }
-
-/// The last answer of each costly tool, with all that it was worked out from.
-type Recent = RefCell<HashMap<&'static str, (String, Value)>>;
 
 /// Held open while the server lives, so that its claims lapse when it dies.
 struct Presence {
@@ -39,38 +32,23 @@ pub struct Call<'a> {
     pub engine: &'a Engine,
     tool: &'static str,
     presence: &'a mut Option<Presence>,
-    recent: &'a Recent,
+    recent: &'a Recent<Value>,
 }
 
 impl Session {
     pub fn new(enter: Enter) -> Self {
-        Self { enter, watch: None, presence: None, recent: Recent::default() }
+        Self { enter, folder: WatchedFolder::default(), presence: None, recent: Recent::default() }
     }
 
     pub fn call(&mut self, tool: &Entry, arguments: Value) -> Result<Value> {
         let place = (self.enter)()?;
         let engine = place.engine();
-        let answer = self.take_in_edits(engine).and_then(|()| {
+        let answer = self.folder.take_in_edits(engine).and_then(|()| {
             let (presence, recent) = (&mut self.presence, &self.recent);
             (tool.call)(arguments, &mut Call { place: &*place, engine, tool: tool.name, presence, recent })
         });
         place.finish();
         answer.map(|answer| as_data::present(answer, tool.effect == Effect::Reads))
-    }
-
-    /// Files that come and go show in the folder's own time, which every read checks. An edit in place does not.
-    fn take_in_edits(&mut self, engine: &Engine) -> Result<()> {
-        let folder = engine.home.folder.path();
-        if self.watch.as_ref().is_some_and(|watch| watch.was_quiet(folder)) {
-            return Ok(());
-        }
-        // Watched before the files are looked at, so that no edit falls between the two.
-        self.watch = None;
-        let watch = Watch::start(folder);
-        engine.read(Check::AllFiles, |_| Ok(()))?;
-        // No file is looked at during a git operation, so the next call has to look again.
-        self.watch = watch.filter(|_| engine.home.git_operation().is_none());
-        Ok(())
     }
 }
 
@@ -87,14 +65,7 @@ impl Call<'_> {
         inputs: impl Debug,
         work_out: impl Fn() -> Result<Value>,
     ) -> Result<Value> {
-        let (cursor, minute) = (graph.tables().progress()?.cursor, self.engine.clock.now() / MINUTE_MS);
-        let key = format!("{:?}", (cursor, minute, inputs));
-        if let Some((_, answer)) = self.recent.borrow().get(self.tool).filter(|(known, _)| *known == key) {
-            return Ok(answer.clone());
-        }
-        let answer = work_out()?;
-        self.recent.borrow_mut().insert(self.tool, (key, answer.clone()));
-        Ok(answer)
+        self.recent.reusing(self.tool, (self.engine, graph), inputs, work_out)
     }
 
     /// The session that the agent names, else the one that the server was started for, else the server's own.

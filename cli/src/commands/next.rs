@@ -5,7 +5,7 @@ use itertools::Itertools;
 use spor_engine::Check;
 use spor_engine::queue::{Filter, Listing};
 use spor_engine::text::{counted, one_line};
-use spor_projections::queue::{Hidden, Readiness};
+use spor_projections::queue::Readiness;
 
 use super::Format;
 use crate::arguments::limit;
@@ -117,14 +117,6 @@ fn print(listing: &Listing, project: Option<&str>) -> Result<()> {
         say!("({} more; --limit 0 shows all)", queue.count - queue.items.len());
     }
     for (reason, count) in &queue.hidden {
-        let reason = match reason {
-            Hidden::Muted => "muted by you",
-            Hidden::Dormant => "asleep until a wake date",
-            Hidden::Archived => "in archived repos",
-            Hidden::Leased => "claimed by others",
-            Hidden::Reserved => "reserved by others",
-            Hidden::Blocked => "blocked by other work",
-        };
         say!("({} not shown: {reason})", counted(*count, "item"));
     }
     if listing.hidden_dispatched > 0 {

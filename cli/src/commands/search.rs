@@ -7,7 +7,7 @@ use spor_engine::Check;
 use spor_engine::text::one_line;
 use spor_projections::compile::Matches;
 use spor_projections::graph::Head;
-use spor_projections::index::{Hit, Parts};
+use spor_projections::index::Hit;
 
 use super::Format;
 use crate::arguments::limit;
@@ -59,7 +59,9 @@ impl Search {
                 [Some(head.kind().to_owned()), state, head.stamp().map(str::to_owned)].into_iter().flatten().join(", ");
             say!("{:6.2}  {}", hit.score, one_line(&format!("{} — {} ({tags})", hit.id, head.title()), 300));
             if self.explain {
-                explain(&hit.parts)?;
+                for (name, row) in hit.parts.explained() {
+                    say!("        {name:8} {row}");
+                }
             }
         }
         if self.explain {
@@ -87,40 +89,4 @@ impl Search {
         }
         result
     }
-}
-
-fn explain(parts: &Parts) -> Result<()> {
-    let factors = [("title", parts.title), ("project", parts.project), ("standing", parts.standing)];
-    let rows = [
-        (
-            "terms",
-            parts
-                .terms
-                .iter()
-                .map(|term| {
-                    format!("{} +{:.2} ({})", term.term, term.score, format!("{:?}", term.field).to_lowercase())
-                })
-                .join(", "),
-        ),
-        (
-            "phrases",
-            parts.phrases.iter().map(|phrase| format!("\"{}\" +{:.2}", phrase.phrase, phrase.score)).join(", "),
-        ),
-        (
-            "edges",
-            parts.edges.iter().map(|edge| format!("{} with {} +{:.2}", edge.edge, edge.from, edge.score)).join(", "),
-        ),
-        (
-            "factors",
-            factors
-                .iter()
-                .filter(|(_, factor)| *factor != 1.0)
-                .map(|(name, factor)| format!("{name} ×{factor:.2}"))
-                .join(", "),
-        ),
-    ];
-    for (name, row) in rows.iter().filter(|(_, row)| !row.is_empty()) {
-        say!("        {name:8} {row}");
-    }
-    Ok(())
 }

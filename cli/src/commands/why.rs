@@ -6,10 +6,9 @@ use serde_json::{Value, json};
 use spor_engine::history::summary;
 use spor_engine::ports::iso;
 use spor_engine::text::{counted, one_line};
-use spor_engine::why::{self, Provenance};
+use spor_engine::why::{self, Provenance, call_line};
 use spor_engine::{Check, lookup, reports};
 use spor_journal::Event;
-use spor_projections::event::Call;
 
 use super::{Format, log};
 use crate::context::Context;
@@ -46,7 +45,7 @@ fn sections(found: &Provenance) -> [(&'static str, Vec<String>); 9] {
     let dated = |event: &Event| format!("{}  {}", output::when(event.envelope.time), summary(event));
     let signed = |event: &Event| format!("{} by {} [{}]", dated(event), event.envelope.actor, event.id.short());
     let mut revisions = found.revisions.iter().map(|revision| signed(&revision.event));
-    let session = session_of(found).map(|session| {
+    let session = found.session().map(|session| {
         let host = found.asked.as_ref().and_then(|asked| asked.host.as_deref());
         [Some(session), host, found.transcript.as_deref()].into_iter().flatten().join(", ")
     });
@@ -76,20 +75,9 @@ fn sections(found: &Provenance) -> [(&'static str, Vec<String>); 9] {
     ]
 }
 
-fn call_line(call: &Call) -> String {
-    let model = call.model.as_ref().or(call.backend.as_ref()).cloned();
-    let tokens = call.usage.map(|usage| format!("{} tokens in, {} out", usage.input_tokens, usage.output_tokens));
-    let cost = call.cost_usd.map_or("unpriced".to_owned(), |usd| format!("${usd:.4}"));
-    [model, tokens, Some(cost)].into_iter().flatten().join(", ")
-}
-
 /// A code commit may have its repo before it, as in `shop@1a2b3c4`.
 fn shortened(commit: &str) -> &str {
     &commit[..commit.floor_char_boundary(commit.rfind('@').map_or(0, |at| at + 1) + 7)]
-}
-
-fn session_of(found: &Provenance) -> Option<&str> {
-    found.asked.as_ref().and_then(|asked| asked.session.as_deref()).or(found.node.text("session"))
 }
 
 fn code_commits(found: &Provenance) -> Vec<&String> {
@@ -109,7 +97,7 @@ fn to_json(found: &Provenance) -> Value {
     json!({
         "id": found.node.id(), "via": first.map(|first| first.via.name()),
         "origin": origin.map(log::to_json).collect::<Value>(),
-        "session": session_of(found), "host": found.asked.as_ref().map(|asked| &asked.host), "transcript": found.transcript,
+        "session": found.session(), "host": found.asked.as_ref().map(|asked| &asked.host), "transcript": found.transcript,
         "capture": found.capture.as_ref().map(|capture| json!({"id": capture.id(), "text": capture.body})),
         "calls": found.calls, "cost_usd": found.calls.iter().filter_map(|call| call.cost_usd).reduce(|sum, usd| sum + usd),
         "revisions": found.revisions.iter().map(reports::entry).collect::<Value>(),

@@ -30,6 +30,12 @@ pub struct Prompt<'a> {
     pub cwd: &'a Path,
 }
 
+/// `/review` and `/spor:brief` are for the host. `/etc/hosts is wrong` is a prompt.
+pub fn is_slash_command(text: &str) -> bool {
+    let first_word = text.split_whitespace().next().unwrap_or_default();
+    first_word.strip_prefix('/').is_some_and(|name| !name.is_empty() && !name.contains(['/', '.']))
+}
+
 pub fn digest(graph: &Graph<'_>, prompt: &Prompt<'_>, outlook: &Outlook, said: &Said) -> Result<Option<Injection>> {
     let scope = outlook.scope(graph)?;
     let named = named::by_id(graph, prompt.text)?;

@@ -16,7 +16,7 @@ use std::rc::Rc;
 
 use spor_projections::graph::Head;
 
-pub use digest::{Prompt, digest};
+pub use digest::{Prompt, digest, is_slash_command};
 pub(crate) use named::by_id as nodes_named;
 pub use neighbourhood::{render_digest, render_full};
 pub use save::{Saved, skeleton};

@@ -6,7 +6,6 @@ use std::fmt::Write;
 use itertools::Itertools;
 use spor_projections::Graph;
 use spor_projections::event::Freshness;
-use spor_projections::git::{FALLBACK_IDENTITY, name_and_email};
 use spor_projections::graph::{Head, Scope};
 
 use crate::Result;
@@ -120,11 +119,7 @@ impl Quoter<'_> {
             (None, Some(status @ ("rejected" | "superseded"))) => Some(status.to_uppercase()),
             (None, status) => status.filter(|status| !matches!(*status, "active" | "open")).map(word),
         };
-        // Whoever ran a backfill did not write what it copied.
-        let creator = if node.is_backfilled() { "" } else { &node.trail.creator };
-        let author = node.text("author").unwrap_or(creator);
-        let author =
-            Some(word(name_and_email(author).0)).filter(|name| !name.is_empty() && author != FALLBACK_IDENTITY);
+        let author = node.author().map(word).filter(|name| !name.is_empty());
         let tags = [
             Some(word(node.kind())),
             state,

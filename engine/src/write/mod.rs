@@ -102,6 +102,11 @@ impl<'e> Batch<'e> {
         outcome
     }
 
+    /// The node that the batch has changed last.
+    pub fn last_changed(&self) -> Option<String> {
+        self.facts.iter().rev().find_map(|(fact, _)| Some(fact.node()?.0.to_owned()))
+    }
+
     pub(crate) fn last_event(&self) -> Cause {
         Cause::InBatch(self.facts.len().saturating_sub(1))
     }

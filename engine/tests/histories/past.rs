@@ -33,6 +33,13 @@ fn check(scratch: &Path, steps: &[Step], copied: prop::sample::Index) {
         let different =
             original.read_at(Some(&at), Portion::Everything, |graph| Ok(graph.tables().differences(&replay)?));
         assert_eq!(different.unwrap(), Vec::<&str>::new());
+        let different = original.read_at(Some(&at), Portion::Nodes, |graph| Ok(graph.tables().differences(&replay)?));
+        let of_nodes =
+            |table: &&str| !["markdown.", "past.", "graph.totals"].iter().any(|other| table.starts_with(other));
+        assert_eq!(different.unwrap().into_iter().find(of_nodes), None);
+        let count = original.read_at(Some(&at), Portion::Nodes, |graph| Ok(graph.totals()?.nodes));
+        let grouped: u64 = expected.groups().unwrap().iter().map(|(_, size)| size).sum();
+        assert_eq!([count.unwrap(), grouped], [expected.totals().unwrap().nodes; 2]);
         for id in ["n-a", "n-b", "n-c", "n-d", "n-e"] {
             let found = [Portion::Node(id), Portion::Around(id)]
                 .map(|portion| original.read_at(Some(&at), portion, |graph| Ok(around(graph, id))).ok());

@@ -44,6 +44,8 @@ pub enum Facet {
     /// Queueable nodes, by stamp.
     OpenWork,
     FinishedWork,
+    /// Open work that waits for other work, by stamp.
+    Blocked,
     /// Live norms that couple files, under the empty value.
     Coupling,
 }
@@ -91,6 +93,7 @@ impl Facet {
             Self::Commit => "commit",
             Self::OpenWork => "open",
             Self::FinishedWork => "finished",
+            Self::Blocked => "blocked",
             Self::Coupling => "coupling",
         }
     }
@@ -179,7 +182,7 @@ impl Graph<'_> {
             }
             _ => key([facet.tag(), &value, id]).into(),
         };
-        let lists = self.facets(&head).into_iter().map(entry).collect();
+        let mut lists = self.facets(&head).into_iter().map(entry).collect_vec();
         let Some(mut section) = self.section(&head) else {
             return Ok(Placement { places: Places { lists, shelf: None }, shelved: None });
         };
@@ -188,6 +191,9 @@ impl Graph<'_> {
         let rank = if section == Section::OpenWork {
             shelved.blocking = self.blocking(id, BLOCKING_LIMIT)?;
             shelved.blocked_by = self.blockers(id)?.iter().map(|blocker| blocker.id().to_owned()).collect();
+            if !shelved.blocked_by.is_empty() {
+                lists.push(entry((Facet::Blocked, head.stamp().unwrap_or_default().to_owned())));
+            }
             if shelved.blocking > 0 {
                 section = Section::Blockers;
             }

@@ -95,6 +95,15 @@ impl GraphFold {
         Ok(())
     }
 
+    /// Puts another record in place of a node's own, with no event.
+    pub fn replace(&mut self, tables: &mut Tables, id: &str, old: &Record, new: &Record) -> Result<()> {
+        let [old_node, node] = [old, new].map(|record| record.text.as_deref().map(parse_stored).transpose());
+        self.changed
+            .insert(id.to_owned(), Changed { old: old_node?, new: node?.map(|node| (node, new.trail.clone())) });
+        tables.put(&RECORDS, id, new);
+        Ok(())
+    }
+
     pub fn finish(mut self, tables: &mut Tables) -> Result<()> {
         if self.changed.is_empty() {
             return Ok(());
@@ -116,10 +125,11 @@ impl GraphFold {
             for key in new.iter().flat_map(|(new, _)| link_keys(&registry, new, &mut touched)) {
                 tables.put(&LINKS, key, &());
             }
-            match new {
-                Some((node, trail)) => {
-                    tables.put(&HEADS, id, &Head { header: node.header, trail, standing: Standing::default() })
-                }
+            let head = new.map(|(node, trail)| Head { header: node.header, trail, standing: Standing::default() });
+            let old_head = if old.is_some() { tables.get(&HEADS, &id)? } else { None };
+            super::browse::replace(tables, old_head.as_ref(), head.as_ref())?;
+            match head {
+                Some(head) => tables.put(&HEADS, id, &head),
                 None => tables.remove(&HEADS, id),
             }
         }

@@ -1,8 +1,10 @@
 //! The graph view: nodes by id, their links, and the lists that find them.
 
+mod browse;
 pub(crate) mod catalogue;
 pub(crate) mod fold;
 mod past;
+pub(crate) mod rewind;
 mod scope;
 pub(crate) mod standing;
 
@@ -13,10 +15,12 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use spor_journal::EventId;
 
+use crate::git::{FALLBACK_IDENTITY, name_and_email};
 use crate::node::{Header, Node};
 use crate::registry::{Registry, Schema};
 use crate::tables::{Table, Tables, key, key_parts};
 use crate::{Error, Result};
+pub use browse::{Group, Rank};
 pub use catalogue::{Facet, Section, Shelved};
 pub use past::{Cut, Portion};
 pub use scope::Scope;
@@ -79,6 +83,12 @@ impl std::ops::Deref for Head {
 impl Head {
     pub fn number(&self) -> u32 {
         self.trail.number
+    }
+
+    /// The name of whoever wrote it, if that is known. Whoever ran a backfill did not write what it copied.
+    pub fn author(&self) -> Option<&str> {
+        let author = self.text("author").unwrap_or(if self.is_backfilled() { "" } else { &self.trail.creator });
+        Some(name_and_email(author).0).filter(|name| !name.is_empty() && author != FALLBACK_IDENTITY)
     }
 
     pub fn created_at(&self) -> i64 {

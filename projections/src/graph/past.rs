@@ -20,6 +20,9 @@ const EVER_LINKED: Table<u64> = Table::new("past.links");
 const EVER_SCHEMAS: Table<()> = Table::new("past.schemas");
 const AS_OF: Table<i64> = Table::new("cache.past.as_of");
 
+/// Taking an event back costs about as much as replaying this many.
+const REPLAYS_TO_A_REWIND: u64 = 2;
+
 /// A place in the journal, and the time that it stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cut {
@@ -31,6 +34,8 @@ pub struct Cut {
 #[derive(Clone, Copy, Debug)]
 pub enum Portion<'a> {
     Everything,
+    /// Every node, with its links, its freshness and the index. Sessions, pending work and costs may be today's.
+    Nodes,
     /// A node's text, and what superseded it.
     Node(&'a str),
     /// A node with its links, and the standing of both their ends.
@@ -80,6 +85,13 @@ fn note_time(tables: &mut Tables, event: &Event, fact: &Fact) -> Result<()> {
     Ok(())
 }
 
+impl Tables {
+    /// Marks these as the views of an earlier time.
+    pub fn stand_for(&mut self, time: i64) {
+        self.put(&AS_OF, "", &time);
+    }
+}
+
 impl Graph<'_> {
     /// The journal up to the last change that had been made by `time`.
     pub fn cut_at(&self, time: i64) -> Result<Cut> {
@@ -92,12 +104,15 @@ impl Graph<'_> {
         self.tables.get(&AS_OF, "")
     }
 
-    /// The views at `cut`, in memory. Only [`Portion::Everything`] replays the journal, and tells `progress` of it.
+    /// The views at `cut`, in memory. `progress` hears of a replay, which a portion of one node never needs.
     pub fn earlier(&self, log: &Snapshot, cut: Cut, portion: Portion<'_>, progress: impl Fn(u64)) -> Result<Tables> {
-        let mut tables = Tables::in_memory();
+        let (mut tables, present) = (Tables::in_memory(), self.tables.progress()?.position());
         match portion {
-            Portion::Everything if cut.position == self.tables.progress()?.position() => tables = self.tables.clone(),
-            Portion::Everything => tables.replay(log, 0..=cut.position, progress)?,
+            Portion::Everything if cut.position == present => tables = self.tables.clone(),
+            Portion::Nodes if present.saturating_sub(cut.position) <= cut.position / REPLAYS_TO_A_REWIND => {
+                tables = self.rewound(log, cut.position)?;
+            }
+            Portion::Everything | Portion::Nodes => tables.replay(log, 0..=cut.position, progress)?,
             Portion::Node(id) => tables.fold(&self.changes_to(log, cut, vec![id.to_owned()])?)?,
             Portion::Around(id) => {
                 let mut ids = self.ever_linked(id, cut, |_| true)?;
@@ -105,7 +120,7 @@ impl Graph<'_> {
                 tables.fold(&self.changes_to(log, cut, ids)?)?;
             }
         }
-        tables.put(&AS_OF, "", &cut.time);
+        tables.stand_for(cut.time);
         Ok(tables)
     }
 

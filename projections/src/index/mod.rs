@@ -6,6 +6,7 @@
 
 mod analysis;
 mod document;
+mod explain;
 mod gate;
 mod indexer;
 mod matching;

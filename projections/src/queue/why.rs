@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::assess::Assessment;
-use super::{Item, Readiness};
+use super::{Hidden, Item, Readiness};
 use crate::counted;
 
 pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
@@ -54,4 +54,17 @@ pub(super) fn explain(found: &Assessment<'_>, item: &Item) -> String {
     ];
     let why = clauses.into_iter().flatten().join("; ");
     if why.is_empty() { "open, with nothing to raise or lower it".to_owned() } else { why }
+}
+
+impl std::fmt::Display for Hidden {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Muted => "muted by you",
+            Self::Dormant => "asleep until a wake date",
+            Self::Archived => "in archived repos",
+            Self::Leased => "claimed by others",
+            Self::Reserved => "reserved by others",
+            Self::Blocked => "blocked by other work",
+        })
+    }
 }
