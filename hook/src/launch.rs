@@ -15,7 +15,9 @@ pub enum Launcher {
 
 impl Launcher {
     pub fn spor_program() -> io::Result<PathBuf> {
-        Ok(std::env::current_exe()?.with_file_name("spor"))
+        // macOS gives the symlink that this program was started through, which may have no `spor` beside it.
+        let this = std::env::current_exe()?;
+        Ok(this.canonicalize().unwrap_or(this).with_file_name("spor"))
     }
 
     /// The drain runs in `cwd`, so that it finds the same graph and settings.

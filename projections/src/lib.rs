@@ -21,6 +21,7 @@ pub mod ledger;
 pub mod lint;
 pub mod markdown;
 pub mod node;
+pub mod platform;
 mod plural;
 pub mod program;
 pub mod queue;

@@ -27,6 +27,7 @@ mod past;
 mod real_data;
 mod real_hosts;
 mod secrets;
+mod settings_page;
 mod sharing;
 mod undoing;
 mod writing;

@@ -8,7 +8,6 @@ mod as_data;
 mod server;
 mod session;
 mod tools;
-mod watch;
 
 use spor_engine::queue::Filter;
 use spor_engine::write::NewNode;

@@ -10,9 +10,9 @@ use serde_json::Value;
 use spor_engine::leases::Holder;
 use spor_engine::{Check, Engine, Result};
 use spor_projections::Graph;
+use spor_projections::platform::Watch;
 
 use crate::tools::{Effect, Entry};
-use crate::watch::Watch;
 use crate::{Enter, Place, as_data};
 
 const MINUTE_MS: i64 = 60_000;

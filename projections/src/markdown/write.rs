@@ -8,6 +8,7 @@ use super::state::{ARCHIVE, UNARCHIVED};
 use super::{Folder, is_known};
 use crate::event::FilesWritten;
 use crate::graph::Graph;
+use crate::platform::SYNC_FILE_SYSTEM;
 use crate::{Result, Tables};
 
 /// Only the holder of the writers' lock uses this name, and the next write reuses what a crash leaves.
@@ -61,15 +62,14 @@ impl Folder {
 }
 
 pub(crate) fn syncs_each(files: usize) -> bool {
-    files < BULK || !cfg!(target_os = "linux")
+    files < BULK || SYNC_FILE_SYSTEM.is_none()
 }
 
 /// Makes a folder's new files durable.
 pub(crate) fn flush(folder: &Path, each_is_synced: bool) -> io::Result<()> {
     let folder = fs_err::File::open(folder)?;
-    if !each_is_synced {
-        #[cfg(target_os = "linux")]
-        rustix::fs::syncfs(folder.file())?;
+    if let Some(sync_file_system) = SYNC_FILE_SYSTEM.filter(|_| !each_is_synced) {
+        sync_file_system(folder.file())?;
     }
     folder.sync_all()
 }

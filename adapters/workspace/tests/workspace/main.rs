@@ -2,7 +2,6 @@
 
 mod cascade;
 mod code_repo;
-mod documentation;
 mod editing;
 mod identity;
 mod opt_in;

@@ -1,6 +1,8 @@
+//! The table of settings in the manual is true.
+
 use spor_workspace::{Guard, KEYS};
 
-const PAGE: &str = include_str!("../../../../docs/configuration.md");
+const PAGE: &str = include_str!("../../docs/configuration.md");
 
 #[test]
 fn the_page_has_a_true_row_for_every_key() {

@@ -1,9 +1,10 @@
-//! Learning that no node file was edited, without looking at each.
-//!
-//! The kernel's queue is read at the moment of asking, and not on a thread of its own, so an edit
-//! saved just before a call is never missed.
+//! All that differs between Linux and other Unix systems. Both are shortcuts, which macOS does without.
 
 pub use system::Watch;
+pub(crate) use system::SYNC_FILE_SYSTEM;
+
+/// Makes everything durable that was written to the file system which holds this folder.
+type SyncFileSystem = fn(&std::fs::File) -> std::io::Result<()>;
 
 #[cfg(target_os = "linux")]
 mod system {
@@ -14,6 +15,10 @@ mod system {
     use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
     use rustix::io::Errno;
 
+    pub const SYNC_FILE_SYSTEM: Option<super::SyncFileSystem> = Some(|folder| Ok(rustix::fs::syncfs(folder)?));
+
+    /// Learns that no node file was edited, without looking at each. The kernel's queue is read at the moment of
+    /// asking, and not on a thread of its own, so an edit saved just before a call is never missed.
     pub struct Watch {
         queue: OwnedFd,
         folder: (u64, u64),
@@ -48,10 +53,12 @@ mod system {
     }
 }
 
-/// Elsewhere every call looks at every file, as a command does.
+/// Elsewhere each file is synced by itself, and every call looks at every file, as a command does.
 #[cfg(not(target_os = "linux"))]
 mod system {
     use std::path::Path;
+
+    pub const SYNC_FILE_SYSTEM: Option<super::SyncFileSystem> = None;
 
     pub enum Watch {}
 
