@@ -3,17 +3,16 @@
 //! An [`Engine`] lasts for one request. These outlive it, and threads may share them.
 
 mod last_past;
-mod watch;
 
 use std::collections::HashMap;
 use std::fmt::Debug;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use spor_projections::Graph;
+use spor_projections::platform::Watch;
 
 use crate::{Check, Engine, Result};
 pub use last_past::LastPast;
-use watch::Watch;
 
 const MINUTE_MS: i64 = 60_000;
 
