@@ -3,15 +3,31 @@
 use std::ffi::OsString;
 
 use anyhow::{Result, bail};
-use clap::error::ErrorKind;
+use clap::builder::Styles;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser};
 use itertools::Itertools;
 
 use crate::commands::Command;
+use crate::{help, output};
+
+const STYLES: Styles = Styles::plain().header(output::HEADING).usage(output::HEADING).literal(output::NAME);
+
+/// What people type from habit, and the command that does it here.
+const HABITS: [(&str, &str); 8] = [
+    ("list", "query"),
+    ("ls", "query"),
+    ("find", "search"),
+    ("new", "add"),
+    ("done", "resolve"),
+    ("close", "resolve"),
+    ("delete", "rm"),
+    ("pull", "sync"),
+];
 
 /// Memory for coding agents: a graph of decisions, rejected ideas, norms and tasks, kept in a journal and in git.
 #[derive(Parser)]
-#[command(name = "spor", disable_version_flag = true, max_term_width = 110)]
+#[command(name = "spor", disable_version_flag = true, max_term_width = 110, styles = STYLES)]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -25,10 +41,13 @@ pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Opt
     let words: Vec<OsString> = words.into_iter().map(|word| as_text_if_a_sentence(word.into())).collect();
     match Arguments::try_parse_from(&words) {
         Ok(Arguments { version: true, .. }) => Ok(Some(Command::Version)),
-        Ok(Arguments { command: None, .. }) => Ok(Arguments::command().print_help().map(|()| None)?),
+        Ok(Arguments { command: None, .. }) => Ok(help::command().print_help().map(|()| None)?),
         Ok(Arguments { command, .. }) => Ok(command),
-        Err(help) if help.kind() == ErrorKind::DisplayHelp => Ok(help.print().map(|()| None)?),
-        Err(error) => {
+        Err(plain) if plain.kind() == ErrorKind::DisplayHelp => {
+            Ok(help::command().try_get_matches_from(&words).err().unwrap_or(plain).print().map(|()| None)?)
+        }
+        Err(mut error) => {
+            keep_the_best_suggestion(&mut error, &words);
             let verb = words
                 .get(1)
                 .and_then(|verb| verb.to_str())
@@ -39,6 +58,21 @@ pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Opt
             let said = said.map(|part| part.trim().trim_start_matches("error: ").replace("tip: ", "")).join("; ");
             bail!("{said} (see `spor help{}`)", verb.map_or(String::new(), |verb| format!(" {verb}")))
         }
+    }
+}
+
+/// The parser lists every command that is faintly like the one typed, with the likeliest last.
+fn keep_the_best_suggestion(error: &mut clap::Error, words: &[OsString]) {
+    let habit = HABITS.iter().find(|(typed, _)| words.get(1).is_some_and(|verb| verb == typed));
+    let likeliest = match error.get(ContextKind::SuggestedSubcommand) {
+        Some(ContextValue::Strings(names)) => names.last().cloned(),
+        _ => None,
+    };
+    if error.kind() == ErrorKind::InvalidSubcommand
+        && let Some(best) = habit.map(|(_, command)| (*command).to_owned()).or(likeliest)
+    {
+        error.remove(ContextKind::SuggestedSubcommand);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![format!("did you mean '{best}'?").into()]));
     }
 }
 

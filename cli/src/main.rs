@@ -4,6 +4,7 @@ mod arguments;
 mod checkout;
 mod commands;
 mod context;
+mod help;
 mod models;
 mod output;
 mod wiring;

@@ -2,9 +2,21 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use spor_engine::ports::local;
 use spor_engine::text::{is_unprintable, one_line};
+use unicode_width::UnicodeWidthStr;
+
+pub const PLAIN: Style = Style::new();
+pub const HEADING: Style = Style::new().bold();
+/// A node's id, a command or a flag.
+pub const NAME: Style = AnsiColor::Cyan.on_default();
+pub const ASIDE: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+const PREFIXES: [(&str, Style); 2] = [("error:", BAD.bold()), ("warning:", AnsiColor::Yellow.on_default().bold())];
 
 /// Prints one formatted line to stdout, and returns early if that fails.
 #[macro_export]
@@ -22,6 +34,33 @@ pub fn text(text: &str) -> io::Result<()> {
     io::stdout().write_all(printable(text).as_bytes())
 }
 
+/// One line of styled parts.
+pub fn styled(parts: &[(Style, &str)]) -> io::Result<()> {
+    io::stdout().write_all((painted(AutoStream::choice(&io::stdout()), parts) + "\n").as_bytes())
+}
+
+/// `choice` is `Never` in a pipe, on a dumb terminal and under `NO_COLOR`.
+fn painted(choice: ColorChoice, parts: &[(Style, &str)]) -> String {
+    let paint = |(style, text): &(Style, &str)| {
+        let style = if choice == ColorChoice::Never { PLAIN } else { *style };
+        format!("{style}{}{style:#}", printable(text))
+    };
+    parts.iter().map(paint).collect()
+}
+
+/// The hunks of a unified diff, each line behind `indent`.
+pub fn hunks<'a>(indent: &str, lines: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
+    lines.into_iter().try_for_each(|line| {
+        let style = match line.chars().next() {
+            Some('+') => GOOD,
+            Some('-') => BAD,
+            Some('@') => ASIDE,
+            _ => PLAIN,
+        };
+        styled(&[(PLAIN, indent), (style, line)])
+    })
+}
+
 /// A file's exact bytes, unless a terminal would act on them.
 pub fn file(contents: &str) -> io::Result<()> {
     if io::stdout().is_terminal() { text(contents) } else { io::stdout().write_all(contents.as_bytes()) }
@@ -33,7 +72,9 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 
 /// A line on stderr: a warning, a count, an error.
 pub fn note(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(line));
+    let (prefix, style) = PREFIXES.into_iter().find(|(prefix, _)| line.starts_with(prefix)).unwrap_or(("", PLAIN));
+    let parts = [(style, prefix), (PLAIN, &line[prefix.len()..])];
+    let _ = writeln!(io::stderr(), "{}", painted(AutoStream::choice(&io::stderr()), &parts));
 }
 
 /// Rows with every column but the last padded to its widest cell.
@@ -45,11 +86,12 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> io::Result<()> {
 pub fn table_aligned<const N: usize>(rows: &[[String; N]], figures: std::ops::Range<usize>) -> io::Result<()> {
     let rows: Vec<[String; N]> = rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell, usize::MAX))).collect();
     let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let line = |row: &[String; N]| {
-        let padded = |column: usize| match (&row[column], widths[column].min(200)) {
-            (cell, width) if figures.contains(&column) => format!("{cell:>width$}  "),
-            (cell, width) => format!("{cell:width$}  "),
+        let padded = |column: usize| {
+            let cell = &row[column];
+            let padding = " ".repeat(widths[column].min(200).saturating_sub(cell.width()));
+            if figures.contains(&column) { format!("{padding}{cell}  ") } else { format!("{cell}{padding}  ") }
         };
         let cells: String = (0..N).map(padded).collect();
         cells.trim_end().to_owned() + "\n"

@@ -20,7 +20,7 @@ pub fn main() {
     let arguments: Vec<String> =
         std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
     let outcome = std::panic::catch_unwind(|| match arguments.split_first() {
-        None => Err(USAGE.to_owned()),
+        None => Err(format!("name an event\n\n{USAGE}")),
         Some((first, rest)) => match first.as_str() {
             "help" | "-h" | "--help" => print(USAGE),
             "version" | "-v" | "--version" => print(env!("CARGO_PKG_VERSION")),

@@ -20,10 +20,10 @@ struct Words {
     /// What to record; `-` reads it from stdin
     #[arg(required = true)]
     text: Vec<String>,
-    /// [default: the text's first ten words]
+    /// Its title [default: the text's first ten words]
     #[arg(long)]
     title: Option<String>,
-    /// [default: made from the title]
+    /// Its id [default: made from the title]
     #[arg(long)]
     id: Option<String>,
     /// The project that it belongs to
@@ -201,6 +201,7 @@ pub struct Correct {
     /// A node to leave out (repeats)
     #[arg(long, value_name = "ID")]
     exclude: Vec<String>,
+    /// Its title
     #[arg(long)]
     title: Option<String>,
     #[command(flatten)]

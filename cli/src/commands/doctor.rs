@@ -69,14 +69,10 @@ impl Doctor {
         output::table(
             &report.checks.iter().map(|line| [format!("{}:", line.name), line.state.clone()]).collect::<Vec<_>>(),
         )?;
-        say!(
-            "\n{}",
-            if report.problems.is_empty() {
-                "No problems found.".to_owned()
-            } else {
-                counted(report.problems.len(), "problem") + ":"
-            }
-        );
+        match report.problems.len() {
+            0 => output::styled(&[(output::GOOD, "\nNo problems found.")])?,
+            count => output::styled(&[(output::BAD, &format!("\n{}:", counted(count, "problem")))])?,
+        }
         for Problem { problem, cure } in &report.problems {
             say!("- {problem}\n  cure: {cure}");
         }

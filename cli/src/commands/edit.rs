@@ -27,10 +27,13 @@ fn change<T>(
 #[derive(clap::Args)]
 pub struct Edit {
     id: String,
+    /// Replace the title
     #[arg(long)]
     title: Option<String>,
+    /// Replace the summary
     #[arg(long)]
     summary: Option<String>,
+    /// Replace the body
     #[arg(long)]
     body: Option<String>,
     /// Set any field; a list takes commas (repeats)
@@ -142,6 +145,7 @@ impl Edge {
 #[derive(clap::Args)]
 pub struct SetStatus {
     id: String,
+    /// One of those that `spor schema <type>` lists
     status: String,
     #[command(flatten)]
     format: Format,

@@ -14,7 +14,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// [default: stdout]
+    /// Write it here [default: stdout]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Compress it

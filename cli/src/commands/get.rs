@@ -46,6 +46,7 @@ pub struct Query {
     /// Only nodes whose field has, or whose list holds, this value (repeats; all must match)
     #[arg(long = "where", value_name = "KEY=VALUE", value_parser = key_and_value)]
     fields: Vec<(String, String)>,
+    /// Only ids that start with this
     #[arg(long, value_name = "PREFIX", default_value = "", hide_default_value = true)]
     id_prefix: String,
     /// List the edges of those nodes

@@ -46,7 +46,7 @@ impl History {
                     print_entry(&history.revisions[place])?;
                     let patch = if self.no_diff { String::new() } else { history.patch(place) };
                     // The first two lines only name the two sides.
-                    output::text(&patch.lines().skip(2).map(|line| format!("      {line}\n")).collect::<String>())?;
+                    output::hunks("      ", patch.lines().skip(2))?;
                 }
                 Ok(())
             }
@@ -57,7 +57,7 @@ impl History {
                     return Ok(output::file(revision.text.as_deref().unwrap_or_default())?);
                 }
                 print_entry(revision)?;
-                Ok(output::text(&patch)?)
+                Ok(output::hunks("", patch.lines())?)
             }
         }
     }
@@ -84,6 +84,7 @@ pub struct Changes {
     /// A date, a time, "3 days ago", an event, or a commit of the graph
     #[arg(long, value_name = "WHEN")]
     since: Option<String>,
+    /// Only this project's nodes
     #[arg(long, value_name = "SLUG")]
     project: Option<String>,
     /// 0 for all

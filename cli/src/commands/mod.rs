@@ -44,6 +44,7 @@ use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::say;
 
+// Help lists them in this order, under the headings of `help::GROUPS`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run the whole loop on a sample project, in a throwaway home
@@ -112,7 +113,7 @@ pub enum Command {
     Repos(repos::Repos),
     /// Take back the last change, or the command or distillation of some event
     Undo(undo::Undo),
-    /// Erase a node from the journal, the files and the git history, for the secret that got in
+    /// Erase a node from the journal, the files and the git history
     Forget(forget::Forget),
     /// List what waits for a person, and give verdicts on it
     Review(review::Review),
@@ -190,6 +191,8 @@ pub enum Command {
     Drain(drain::Drain),
     /// Print a completion script for your shell
     Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    Man(crate::help::man::Man),
     /// Print the version
     Version,
 }
@@ -212,6 +215,7 @@ impl Command {
                 | Self::AgentsMd(_)
                 | Self::Demo(_)
                 | Self::Completions { .. }
+                | Self::Man(_)
                 | Self::Version
         ) {
             context.require_usable_settings()?;
@@ -290,6 +294,7 @@ impl Command {
                 clap_complete::generate(shell, &mut Arguments::command(), "spor", &mut script);
                 Ok(crate::output::file(&String::from_utf8(script)?)?)
             }
+            Self::Man(command) => command.run(context),
             Self::Version => {
                 say!("{}", env!("CARGO_PKG_VERSION"));
                 Ok(())

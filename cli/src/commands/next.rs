@@ -10,6 +10,7 @@ use spor_projections::queue::{Hidden, Readiness};
 use super::Format;
 use crate::arguments::limit;
 use crate::context::{Context, Source};
+use crate::output::{ASIDE, NAME, PLAIN};
 use crate::{output, say};
 
 #[derive(clap::Args)]
@@ -110,8 +111,12 @@ fn print(listing: &Listing, project: Option<&str>) -> Result<()> {
             run.as_ref().or(advice.as_ref()),
         ];
         let title = one_line(item.title.as_deref().unwrap_or_default(), 160);
-        say!("{place}. [{}] {} — {title} ({})", item.score, item.id, tags.into_iter().flatten().join(", "));
-        say!("   {}", one_line(&item.why, 400));
+        output::styled(&[
+            (PLAIN, &format!("{place}. [{}] ", item.score)),
+            (NAME, &item.id),
+            (PLAIN, &format!(" — {title} ({})", tags.into_iter().flatten().join(", "))),
+            (ASIDE, &format!("\n   {}", one_line(&item.why, 400))),
+        ])?;
     }
     if queue.count > queue.items.len() {
         say!("({} more; --limit 0 shows all)", queue.count - queue.items.len());

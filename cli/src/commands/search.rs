@@ -12,6 +12,7 @@ use spor_projections::index::{Hit, Parts};
 use super::Format;
 use crate::arguments::limit;
 use crate::context::{Context, Source, project_token};
+use crate::output::{ASIDE, NAME, PLAIN};
 use crate::{output, say};
 
 #[derive(clap::Args)]
@@ -57,7 +58,11 @@ impl Search {
                 .or(head.status().map(str::to_owned));
             let tags =
                 [Some(head.kind().to_owned()), state, head.stamp().map(str::to_owned)].into_iter().flatten().join(", ");
-            say!("{:6.2}  {}", hit.score, one_line(&format!("{} — {} ({tags})", hit.id, head.title()), 300));
+            output::styled(&[
+                (ASIDE, &format!("{:6.2}  ", hit.score)),
+                (NAME, &one_line(&hit.id, 200)),
+                (PLAIN, &format!(" — {}", one_line(&format!("{} ({tags})", head.title()), 300))),
+            ])?;
             if self.explain {
                 explain(&hit.parts)?;
             }

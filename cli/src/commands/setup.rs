@@ -4,6 +4,7 @@ use anyhow::Result;
 use spor_engine::Check;
 use spor_workspace::Activation;
 
+use super::install::wirings;
 use crate::context::{Context, project_token};
 use crate::{output, say};
 
@@ -29,13 +30,23 @@ impl Enable {
         say!("enabled Spor for {}", workspace.root.display());
         let now = Context::new(&workspace.cwd, context.env.clone(), context.launcher);
         match now.site.workspace.activation {
-            Activation::Enabled => {}
+            Activation::Enabled => next_steps(&now),
             Activation::Broken => now.require_usable_settings()?,
             _ => output::note(
                 "warning: a nearer setting keeps it off; `spor config` shows where `enabled` and `mode` come from",
             ),
         }
         Ok(())
+    }
+}
+
+/// Enabling alone briefs nobody.
+fn next_steps(context: &Context) {
+    if wirings(context).is_empty() {
+        output::note("No agent runs Spor's hooks yet: `spor install` lists the ones on this machine.");
+    }
+    if !context.engine.home.exists() {
+        output::note("The graph is empty: `spor backfill` starts it from this repo's decision records and reverts.");
     }
 }
 

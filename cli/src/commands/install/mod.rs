@@ -110,7 +110,7 @@ fn list_hosts(machine: &Machine<'_>, mode: Mode) -> Result<()> {
 
 #[derive(clap::Args)]
 pub struct Upgrade {
-    /// [default: every host that has Spor]
+    /// The hosts to refresh [default: every host that has Spor]
     #[arg(value_name = "HOST", value_parser = host)]
     hosts: Vec<Host>,
     /// Only `user` or only `repo` [default: both]
@@ -161,7 +161,7 @@ impl Upgrade {
 
 #[derive(clap::Args)]
 pub struct Uninstall {
-    /// [default: every host]
+    /// The hosts to take it out of [default: every host]
     #[arg(value_name = "HOST", value_parser = host)]
     hosts: Vec<Host>,
     /// Every host, as when none is named
