@@ -61,8 +61,12 @@ fn names(word: &str, program: &str) -> bool {
 /// Whether a hook's command is one of ours, wherever the program was at the time.
 pub(super) fn is_our_hook(line: &str) -> bool {
     let words = shlex::split(line).unwrap_or_default();
-    matches!(&words[..], [program, verb, ..]
-        if names(program, "spor-hook") && HookEvent::ALL.iter().any(|event| event.verb() == verb))
+    match &words[..] {
+        // The npm package's. Left beside ours, they would brief every session twice, and pay to distil it twice.
+        [node, script, ..] if names(node, "node") => names(script, "spor-hook.js"),
+        [program, verb, ..] => names(program, "spor-hook") && HookEvent::ALL.iter().any(|event| event.verb() == verb),
+        _ => false,
+    }
 }
 
 pub(super) fn is_our_server(argv: &[String]) -> bool {
