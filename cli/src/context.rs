@@ -140,6 +140,13 @@ impl Context {
         format!("{:016x}", hasher.finish())
     }
 
+    /// [`Self::finish`] for a server, which outlives its drains.
+    pub fn finish_and_reap(&self) {
+        if let Some(mut drain) = self.finish() {
+            std::thread::spawn(move || drain.wait());
+        }
+    }
+
     /// Hands what the command left undone to a drain in the background.
     pub fn finish(&self) -> Option<std::process::Child> {
         if !self.engine.take_left_work() {

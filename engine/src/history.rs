@@ -70,7 +70,7 @@ fn revision(
     Ok(Some(Revision { id: id.to_owned(), event, change, via, message, commit, text, cause }))
 }
 
-pub(crate) fn cause(log: &Snapshot, event: &Event) -> Result<Option<Event>> {
+pub fn cause(log: &Snapshot, event: &Event) -> Result<Option<Event>> {
     let position = event.envelope.cause.map(|cause| log.position_of(cause)).transpose()?.flatten();
     Ok(position.map(|position| log.at(position)).transpose()?.flatten())
 }

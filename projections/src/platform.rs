@@ -1,7 +1,7 @@
 //! All that differs between Linux and other Unix systems. Both are shortcuts, which macOS does without.
 
-pub use system::Watch;
 pub(crate) use system::SYNC_FILE_SYSTEM;
+pub use system::Watch;
 
 /// Makes everything durable that was written to the file system which holds this folder.
 type SyncFileSystem = fn(&std::fs::File) -> std::io::Result<()>;

@@ -51,9 +51,6 @@ impl Place for Context {
     }
 
     fn finish(&self) {
-        // The server outlives its drains, so it has to reap them.
-        if let Some(mut drain) = Context::finish(self) {
-            std::thread::spawn(move || drain.wait());
-        }
+        self.finish_and_reap();
     }
 }

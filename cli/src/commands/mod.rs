@@ -33,6 +33,7 @@ mod search;
 mod setup;
 mod share;
 mod status;
+mod ui;
 mod undo;
 mod upkeep;
 mod why;
@@ -134,6 +135,8 @@ pub enum Command {
     #[command(hide = true)]
     Supervise(dispatch::Supervise),
 
+    /// Look at the memory in a browser, and mend it there
+    Ui(ui::Ui),
     /// Print a node
     Get(get::Get),
     /// List nodes or edges by type and field
@@ -267,6 +270,7 @@ impl Command {
             Self::Dispatch(command) => command.run(context),
             Self::Mcp => mcp::serve(context),
             Self::Supervise(command) => command.run(context),
+            Self::Ui(command) => command.run(context),
             Self::Get(command) => command.run(context),
             Self::Query(command) => command.run(context),
             Self::Search(command) => command.run(context),
