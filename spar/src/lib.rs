@@ -1,1 +1,47 @@
-//! A loop that has you predict before the agent writes.
+//! A loop that has you predict before the agent writes, and keeps what you got wrong.
+//!
+//! [`main`] is all of the `spar` program. What it knows is of two kinds:
+//!
+//! - What has happened. Each prediction, gap, review and override is a [`fact::Fact`] in spar's own
+//!   journal. [`record::Record`] is their fold, and [`stats::Stats`] what is reported of it.
+//! - What is under way. A [`task::Task`] is a small state machine, kept in one file per session or in the
+//!   project's plan. The gate reads only that and the config, so its cost does not grow with the journal.
+//!
+//! Commands, hooks and MCP tools are doors onto the use cases in [`work`].
+
+mod commands;
+pub mod config;
+mod desk;
+mod error;
+pub mod fact;
+mod held;
+mod import;
+pub mod level;
+mod logbook;
+mod machine;
+mod plan;
+mod proposals;
+pub mod record;
+mod reply;
+pub mod stats;
+pub mod task;
+mod test_files;
+pub mod text;
+pub mod work;
+
+use std::process::ExitCode;
+
+pub use error::{Error, Result};
+pub use machine::{Machine, Shared};
+pub use reply::Reply;
+
+/// Runs `spar` with this process's arguments.
+pub fn main(shared: Shared) -> ExitCode {
+    commands::main(std::env::args_os().collect(), shared)
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases: 128, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+}

@@ -30,5 +30,6 @@ mod real_hosts;
 mod secrets;
 mod settings_page;
 mod sharing;
+mod spar;
 mod undoing;
 mod writing;
