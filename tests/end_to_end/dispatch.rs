@@ -78,7 +78,7 @@ fn each_host_gets_the_task_as_text() {
 
 #[test]
 fn a_run_holds_its_node_until_it_ends() {
-    let world = shop();
+    let world = shop().hasty();
     let busy = busy(&world);
     let run = world.json("dispatch task-round");
     assert_holds(&world.refused("dispatch task-round --name again"), &["already in flight", "--force"]);
@@ -99,7 +99,7 @@ fn a_run_holds_its_node_until_it_ends() {
 
 #[test]
 fn a_killed_run_s_claim_lapses() {
-    let world = shop();
+    let world = shop().hasty();
     busy(&world);
     world.spor("dispatch task-round");
     world.eventually("the agent starts", || noted(&world, "codex.pids").ends_with('\n'));
@@ -113,7 +113,7 @@ fn a_killed_run_s_claim_lapses() {
 
 #[test]
 fn dispatches_from_the_queue_never_share_work() {
-    let world = shop();
+    let world = shop().hasty();
     world.write_node("question-tax", "question", "Is tax rounded too", "status: open\npriority: p1");
     world.write_node("task-sign", "task", "Sign the lease", "status: open\npriority: p1\nrequires: [human]");
     busy(&world);

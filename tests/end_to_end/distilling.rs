@@ -207,7 +207,7 @@ fn under_review_results_wait_for_a_verdict() {
 
 #[test]
 fn debounced_ends_make_one_call_once_the_session_is_quiet() {
-    let world = World::new().with_model(&sessions_node());
+    let world = World::new().hasty().with_model(&sessions_node());
     for (seconds, turns) in
         [(600, &[DECISION][..]), (600, &[DECISION, "Good."]), (1, &[DECISION, "Good.", "Last words."])]
     {
@@ -223,7 +223,7 @@ fn debounced_ends_make_one_call_once_the_session_is_quiet() {
 
 #[test]
 fn a_hung_backend_is_killed_with_its_children_and_holds_up_no_write() {
-    let world = World::new();
+    let world = World::new().hasty();
     let child = world.root.join("child.pid");
     let hung = world
         .with_model_script(&format!("sleep 600 & echo $! > '{}'; wait", child.display()))

@@ -27,6 +27,8 @@ pub struct World {
     pub home: PathBuf,
     pub cwd: PathBuf,
     env: BTreeMap<String, String>,
+    /// Whether [`Self::run`] also waits for what the program started in the background.
+    patient: bool,
 }
 
 #[derive(Debug)]
@@ -55,8 +57,8 @@ impl World {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ];
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let world =
-            Self { _scratch: Rc::new(Scratch(scratch)), home: root.join("graph"), cwd: root.clone(), root, env };
+        let (home, cwd) = (root.join("graph"), root.clone());
+        let world = Self { _scratch: Rc::new(Scratch(scratch)), home, cwd, root, env, patient: true };
         world.write(
             "user/.gitconfig",
             "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n",
@@ -93,6 +95,11 @@ impl World {
             world.home = value.as_ref().to_owned();
         }
         world
+    }
+
+    /// Returns from each program at once, though a drain or an agent that it started may still be at work.
+    pub fn hasty(&self) -> Self {
+        Self { patient: false, ..self.clone() }
     }
 
     pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
@@ -140,7 +147,11 @@ impl World {
     }
 
     pub fn run(&self, program: &str, line: &str, stdin: impl AsRef<[u8]>) -> Outcome {
-        let mut child = self.command(program, line).spawn().unwrap();
+        // Every descendant inherits descriptor 9, so stderr stays open until the last of them has ended.
+        let holding_stderr = format!(r#"-c 'exec "$0" "$@" 9>&2' {} {line}"#, shlex::try_quote(program).unwrap());
+        let mut command =
+            if self.patient { self.command("/bin/sh", &holding_stderr) } else { self.command(program, line) };
+        let mut child = command.spawn().unwrap();
         // A program may well exit without reading.
         let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
         let output = child.wait_with_output().unwrap();
