@@ -33,6 +33,7 @@ mod search;
 mod setup;
 mod share;
 mod status;
+mod ui;
 mod undo;
 mod upkeep;
 mod why;
@@ -44,6 +45,7 @@ use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::say;
 
+// Help lists them in this order, under the headings of `help::GROUPS`.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run the whole loop on a sample project, in a throwaway home
@@ -112,7 +114,7 @@ pub enum Command {
     Repos(repos::Repos),
     /// Take back the last change, or the command or distillation of some event
     Undo(undo::Undo),
-    /// Erase a node from the journal, the files and the git history, for the secret that got in
+    /// Erase a node from the journal, the files and the git history
     Forget(forget::Forget),
     /// List what waits for a person, and give verdicts on it
     Review(review::Review),
@@ -133,6 +135,8 @@ pub enum Command {
     #[command(hide = true)]
     Supervise(dispatch::Supervise),
 
+    /// Look at the memory in a browser, and mend it there
+    Ui(ui::Ui),
     /// Print a node
     Get(get::Get),
     /// List nodes or edges by type and field
@@ -190,6 +194,8 @@ pub enum Command {
     Drain(drain::Drain),
     /// Print a completion script for your shell
     Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    Man(crate::help::man::Man),
     /// Print the version
     Version,
 }
@@ -212,6 +218,7 @@ impl Command {
                 | Self::AgentsMd(_)
                 | Self::Demo(_)
                 | Self::Completions { .. }
+                | Self::Man(_)
                 | Self::Version
         ) {
             context.require_usable_settings()?;
@@ -263,6 +270,7 @@ impl Command {
             Self::Dispatch(command) => command.run(context),
             Self::Mcp => mcp::serve(context),
             Self::Supervise(command) => command.run(context),
+            Self::Ui(command) => command.run(context),
             Self::Get(command) => command.run(context),
             Self::Query(command) => command.run(context),
             Self::Search(command) => command.run(context),
@@ -290,6 +298,7 @@ impl Command {
                 clap_complete::generate(shell, &mut Arguments::command(), "spor", &mut script);
                 Ok(crate::output::file(&String::from_utf8(script)?)?)
             }
+            Self::Man(command) => command.run(context),
             Self::Version => {
                 say!("{}", env!("CARGO_PKG_VERSION"));
                 Ok(())

@@ -5,11 +5,12 @@ use itertools::Itertools;
 use spor_engine::Check;
 use spor_engine::queue::{Filter, Listing};
 use spor_engine::text::{counted, one_line};
-use spor_projections::queue::{Hidden, Readiness};
+use spor_projections::queue::Readiness;
 
 use super::Format;
 use crate::arguments::limit;
 use crate::context::{Context, Source};
+use crate::output::{ASIDE, NAME, PLAIN};
 use crate::{output, say};
 
 #[derive(clap::Args)]
@@ -110,21 +111,17 @@ fn print(listing: &Listing, project: Option<&str>) -> Result<()> {
             run.as_ref().or(advice.as_ref()),
         ];
         let title = one_line(item.title.as_deref().unwrap_or_default(), 160);
-        say!("{place}. [{}] {} — {title} ({})", item.score, item.id, tags.into_iter().flatten().join(", "));
-        say!("   {}", one_line(&item.why, 400));
+        output::styled(&[
+            (PLAIN, &format!("{place}. [{}] ", item.score)),
+            (NAME, &item.id),
+            (PLAIN, &format!(" — {title} ({})", tags.into_iter().flatten().join(", "))),
+            (ASIDE, &format!("\n   {}", one_line(&item.why, 400))),
+        ])?;
     }
     if queue.count > queue.items.len() {
         say!("({} more; --limit 0 shows all)", queue.count - queue.items.len());
     }
     for (reason, count) in &queue.hidden {
-        let reason = match reason {
-            Hidden::Muted => "muted by you",
-            Hidden::Dormant => "asleep until a wake date",
-            Hidden::Archived => "in archived repos",
-            Hidden::Leased => "claimed by others",
-            Hidden::Reserved => "reserved by others",
-            Hidden::Blocked => "blocked by other work",
-        };
         say!("({} not shown: {reason})", counted(*count, "item"));
     }
     if listing.hidden_dispatched > 0 {
