@@ -123,7 +123,7 @@ fn dispatches_from_the_queue_never_share_work() {
 
 #[test]
 fn claude_code_keeps_its_own_session() {
-    let world = shop();
+    let world = shop().hasty();
     world.script(
         "claude",
         r#"if [ "$1" != agents ]; then echo "$1 $2 $3" > "$HOME/claude.args"; echo "backgrounded · 7c1 · $3"
