@@ -5,6 +5,7 @@ mod graph;
 mod history;
 mod interfaces;
 mod mcp;
+mod pages;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
@@ -16,6 +17,9 @@ fn main() {
     let wanted = |part: &str| named.is_empty() || named.iter().any(|name| *name == part);
     if wanted("history") {
         history::measure();
+    }
+    if wanted("pages") {
+        sizes.iter().copied().for_each(pages::measure);
     }
     if wanted("mcp") {
         sizes.iter().copied().for_each(mcp::measure);

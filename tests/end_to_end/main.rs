@@ -32,4 +32,5 @@ mod settings_page;
 mod sharing;
 mod spar;
 mod undoing;
+mod web;
 mod writing;

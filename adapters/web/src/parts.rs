@@ -8,9 +8,13 @@ use spor_engine::text::{is_unprintable, one_line};
 use spor_projections::Graph;
 use spor_projections::git::name_and_email;
 use spor_projections::graph::Head;
+use spor_projections::node::Header;
 
 use crate::address::Address;
 use crate::page::Page;
+
+const CUT_TITLE_WORDS: usize = 10;
+const SHORT_SUMMARY_BYTES: usize = 120;
 
 /// Text in which nothing is hidden or reordered.
 pub fn visible(text: &str) -> String {
@@ -48,14 +52,17 @@ pub fn name_of(actor: &str) -> String {
     one_line(name_and_email(actor).0, 60)
 }
 
-pub fn title_of(node: &spor_projections::node::Header) -> String {
-    one_line(node.text("title").unwrap_or(node.id()), 200)
+/// A title that is only a short summary's first words, as `spor add` makes them, gives way to the whole sentence.
+pub fn title_of(node: &Header) -> String {
+    let (title, summary) = (node.text("title").unwrap_or(node.id()), node.summary());
+    let is_cut_short = title.split(' ').count() >= CUT_TITLE_WORDS && summary.starts_with(title);
+    one_line(if is_cut_short && summary.len() <= SHORT_SUMMARY_BYTES { summary } else { title }, 200)
 }
 
 /// The summary, unless it only says the title again.
-pub fn summary_of(node: &spor_projections::node::Header) -> Option<String> {
+pub fn summary_of(node: &Header) -> Option<String> {
     let bare = |text: &str| text.trim_end_matches(['.', '…']).to_owned();
-    node.text("summary").filter(|summary| bare(summary) != bare(node.title())).map(|summary| one_line(summary, 600))
+    node.text("summary").filter(|summary| bare(summary) != bare(&title_of(node))).map(|summary| one_line(summary, 600))
 }
 
 pub fn kind(kind: &str) -> Markup {
@@ -63,21 +70,12 @@ pub fn kind(kind: &str) -> Markup {
     html! { span.kind data-kind=(kind) { @if kind.is_empty() { "untyped" } @else { (kind) } } }
 }
 
-/// Its status, unless other nodes have overruled that.
-pub fn state_of(head: &Head) -> Option<&str> {
-    match &head.standing {
-        standing if standing.superseded_by.is_some() => Some("superseded"),
-        standing if standing.resolved_by.is_some() && standing.is_live() => Some("resolved"),
-        _ => head.status(),
-    }
-}
-
 /// A node's type, and whatever a reader should know before trusting it.
 pub fn badges(graph: &Graph<'_>, head: &Head) -> Result<Markup> {
     let freshness = graph.freshness(head.id())?;
     Ok(html! {
         (kind(head.kind()))
-        @if let Some(state) = state_of(head) { span.tag.over[!head.standing.is_open()] { (one_line(state, 40)) } }
+        @if let Some(state) = head.state() { span.tag.over[!head.standing.is_open()] { (one_line(state, 40)) } }
         @if freshness.outdated.is_some() { span.tag.warn { "may be outdated" } }
         @if freshness.unmerged.is_some() { span.tag.warn { "unmerged" } }
         @if head.is_machine_written() { span.tag { "machine-written" } }

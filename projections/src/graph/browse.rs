@@ -19,6 +19,7 @@ const MEMBERS: Table<String> = Table::new("browse.members");
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Group {
     pub kind: String,
+    /// As [`Head::state`] gives it.
     pub status: String,
     pub project: String,
     pub author: String,
@@ -32,7 +33,7 @@ impl Group {
     pub fn of(head: &Head) -> Self {
         Self {
             kind: head.kind().to_owned(),
-            status: head.status().unwrap_or_default().to_lowercase(),
+            status: head.state().unwrap_or_default().to_lowercase(),
             project: head.stamp().unwrap_or_default().to_owned(),
             author: head.author().unwrap_or_default().to_owned(),
             machine_written: head.is_machine_written(),

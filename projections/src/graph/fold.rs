@@ -194,10 +194,11 @@ fn reassess(tables: &mut Tables, touched: BTreeSet<String>) -> Result<BTreeSet<S
         let Some(head) = graph.head(id)? else { continue };
         let standing = graph.work_out_standing(&head)?;
         if standing != head.standing {
-            updated.push((id, Head { standing, ..Head::clone(&head) }));
+            updated.push((id, Head { standing, ..Head::clone(&head) }, head));
         }
     }
-    for (id, head) in updated {
+    for (id, head, old) in updated {
+        super::browse::replace(tables, Some(&old), Some(&head))?;
         tables.put(&HEADS, id.as_str(), &head);
     }
     Ok(affected)

@@ -91,6 +91,15 @@ impl Head {
         Some(name_and_email(author).0).filter(|name| !name.is_empty() && author != FALLBACK_IDENTITY)
     }
 
+    /// Its status, unless other nodes have overruled that.
+    pub fn state(&self) -> Option<&str> {
+        match &self.standing {
+            standing if standing.superseded_by.is_some() => Some("superseded"),
+            standing if standing.resolved_by.is_some() && standing.is_live() => Some("resolved"),
+            _ => self.status(),
+        }
+    }
+
     pub fn created_at(&self) -> i64 {
         self.instant("created_at").unwrap_or(self.trail.created_at)
     }

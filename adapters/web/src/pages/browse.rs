@@ -22,11 +22,15 @@ type Filter = (&'static str, &'static str, fn(&Group) -> &str);
 
 const FILTERS: [Filter; 5] = [
     ("type", "Type", |group| &group.kind),
-    ("status", "Status", |group| &group.status),
-    ("project", "Project", |group| &group.project),
-    ("author", "Author", |group| &group.author),
-    ("origin", "Written by", |group| if group.machine_written { "machine" } else { "hand" }),
+    ("status", "Status", |group| or_none(&group.status)),
+    ("project", "Project", |group| or_none(&group.project)),
+    ("author", "Author", |group| or_none(&group.author)),
+    ("origin", "Origin", |group| if group.machine_written { "distilled" } else { "recorded" }),
 ];
+
+fn or_none(value: &str) -> &str {
+    if value.is_empty() { "none" } else { value }
+}
 
 /// One page of ids, and the groups of all that could be listed.
 struct Found {
@@ -39,7 +43,7 @@ struct Found {
 pub fn show(page: &Page<'_>) -> Result<View> {
     page.read(Portion::Nodes, |graph, _| {
         page.get("type").map(|kind| lookup::known_type(graph, kind)).transpose()?;
-        page.query().choice("origin", &["machine", "hand"])?;
+        page.query().choice("origin", &["distilled", "recorded"])?;
         let words = page.get("q");
         let found = words.map_or_else(|| listed(page, graph), |words| searched(page, graph, words))?;
         let count: u64 = found.groups.iter().filter(|(group, _)| admits(page, group, "")).map(|(_, size)| size).sum();

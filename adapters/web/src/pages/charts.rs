@@ -5,7 +5,7 @@ use maud::{Markup, html};
 const TOP: f64 = 22.0;
 const FLOOR: f64 = 202.0;
 /// A cap more than this many times the tallest column would flatten them all.
-const CAP_IN_VIEW: f64 = 6.0;
+const CAP_IN_VIEW: f64 = 4.0;
 
 pub struct Column {
     pub label: String,

@@ -48,13 +48,13 @@ pub fn show(page: &Page<'_>) -> Result<View> {
             (parts::tabs(&page.here(), "days", &SPANS, span))
         }
         p.count {
-            "Model calls, by the days of " (zone_name(page.now()))
+            "Model calls, with days in " (zone_name(page.now()))
             @if let Some(project) = &filter.project {
                 " · Only " b { (one_line(project, 60)) } " · " a href=(page.here().without("project")) { "Every project" }
             }
         }
         div.tiles {
-            div.tile { strong { (cost_of(&total)) } span { "Spent" @if total.priced > 0 && total.unpriced() > 0 { ", and " (figure(total.unpriced())) " unpriced" } } }
+            div.tile { strong { (cost_of(&total)) } span { "Spent" @if total.priced > 0 && total.unpriced() > 0 { ", plus " (amount(total.unpriced(), "unpriced call")) } } }
             div.tile { strong { (figure(total.calls)) } span { "Calls" @if total.errors > 0 { ", of which " (figure(total.errors)) " failed" } } }
             @if let Some(budget) = budget.filter(|_| page.moment().is_none()) { (today(page, budget)?) }
         }
@@ -86,6 +86,7 @@ fn days_up_to(now: i64, count: usize) -> Vec<Range<i64>> {
 /// The caps are a person's, so these count all of their graphs.
 fn today(page: &Page<'_>, budget: &Budget) -> Result<Markup> {
     let spent = page.engine.spent_today(budget)?;
+    let is_unpriced = spent.calls > 0 && spent.unpriced == spent.calls;
     let tile = |used: String, cap: String, share: f64| {
         let is_reached = share >= 1.0 || share.is_nan();
         html! {
@@ -97,7 +98,7 @@ fn today(page: &Page<'_>, budget: &Budget) -> Result<Markup> {
         }
     };
     Ok(html! {
-        (tile(dollars(spent.usd), dollars(spent.daily_usd), spent.usd / spent.daily_usd))
+        (tile(if is_unpriced { "unpriced".to_owned() } else { dollars(spent.usd) }, dollars(spent.daily_usd), spent.usd / spent.daily_usd))
         (tile(figure(spent.calls), amount(spent.daily_calls, "call"), spent.calls as f64 / spent.daily_calls as f64))
     })
 }

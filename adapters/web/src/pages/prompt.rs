@@ -75,9 +75,9 @@ fn reasons(page: &Page<'_>, matches: &Matches, digest: &Injection) -> Markup {
                     @if is_given(head.id()) { span.tag.good { "in the digest" } }
                     @else if hit.is_some_and(|hit| hit.weak) { span.tag { "too far behind" } }
                     @else { span.tag { "left out" } }
-                    p.summary {
-                        @for (name, line) in hit.iter().flat_map(|hit| hit.parts.explained()) { b { (name) } " " (line) " " }
-                        @if hit.is_none() { (other_way_in(head)) }
+                    @match hit {
+                        Some(hit) => dl.facts.quiet { @for (name, line) in hit.parts.explained() { (parts::fact(name, Some(line))) } },
+                        None => p.summary { (other_way_in(head)) },
                     }
                 }
             }

@@ -18,7 +18,7 @@ const PAGE: usize = 25;
 const BLOCKERS_SHOWN: usize = 5;
 const EVERY_PROJECT: &str = "*";
 const TABS: [(&str, &str); 4] =
-    [("all", "Open"), ("agent", "Ready for an agent"), ("person", "Needs a person"), ("blocked", "Blocked")];
+    [("all", "Open"), ("agent", "For agents"), ("person", "For people"), ("blocked", "Blocked")];
 
 pub fn show(page: &Page<'_>) -> Result<View> {
     let (tab, from) = (page.query().choice("show", &TABS.map(|(tab, _)| tab))?, page.offset()?);
@@ -94,14 +94,15 @@ fn ranked(
 
 fn row(page: &Page<'_>, graph: &Graph<'_>, listing: &Listing, place: usize, item: &Item) -> Result<Markup> {
     let prose = Prose::new(page, graph);
+    let Some(head) = graph.head(&item.id)? else { return Ok(html! {}) };
     Ok(html! {
         li {
             span.place { (place) }
             div {
-                a.title href=(page.node_link(&item.id)) { (one_line(item.title.as_ref().unwrap_or(&item.id), 200)) }
-                p.summary { (prose.linked(&one_line(&item.why, 600))) }
+                a.title href=(page.node_link(&item.id)) { (parts::title_of(&head)) }
+                p.reasons { (prose.linked(&one_line(&item.why, 600))) }
                 div.meta {
-                    @if let Some(head) = graph.head(&item.id)? { (parts::badges(graph, &head)?) }
+                    (parts::badges(graph, &head)?)
                     @if let Some(priority) = &item.priority { span.tag.warn[priority == "p1"] { (one_line(priority, 10)) } }
                     @if item.suggest != "do" { span.tag.good { "suggested: " (item.suggest) } }
                     @for run in listing.runs_on(item) { span.tag.good { "in flight as run " (run.number) } }

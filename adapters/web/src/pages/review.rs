@@ -62,12 +62,12 @@ fn card(page: &Page<'_>, graph: &Graph<'_>, item: &Waiting) -> Result<Markup> {
         article.card.waiting {
             p.eyebrow { (label) " · " code { (one_line(&item.id, 160)) } }
             h2 { (prose.linked(&one_line(&item.title, 200))) }
-            @if !item.summary.is_empty() { p.quiet { (prose.linked(&one_line(&item.summary, 1000))) } }
             @if let Some(other) = conflict.as_ref().and_then(|conflict| conflict.other.as_deref()) {
                 p.legend { del { "what stands" } " " ins { "the other version" } }
                 (diff(item.standing.as_deref().unwrap_or_default(), other))
-            } @else if node.body.trim() != item.summary {
-                div.prose { (prose.markdown(&node.body)) }
+            } @else {
+                @if item.summary != item.title { p.quiet { (prose.linked(&one_line(&item.summary, 1000))) } }
+                @if node.body.trim() != item.summary { div.prose { (prose.markdown(&node.body)) } }
             }
             @for edge in node.edges.iter().take(PAGE) {
                 p.waits { b { (one_line(&edge.kind, 40)) " " } (parts::mention(page, graph, &edge.to)?) }
@@ -127,7 +127,7 @@ fn lately_distilled(page: &Page<'_>, graph: &Graph<'_>, log: &Snapshot) -> Resul
         @if !rows.is_empty() {
             div.heading {
                 h2 { "Lately written by a model" }
-                a href=(page.link("/nodes").with("origin", "machine")) { "See all" }
+                a href=(page.link("/nodes").with("origin", "distilled")) { "See all" }
             }
             ol.list.card.with-actions { @for row in rows { (row) } }
         }

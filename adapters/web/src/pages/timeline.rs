@@ -15,8 +15,7 @@ use crate::prose::Prose;
 const PAGE: usize = 50;
 /// One stream can be silent for a long stretch of the journal, and a page reads no more of it than this.
 const EVENTS_READ: u64 = 4_000;
-const TABS: [(&str, &str); 4] =
-    [(GRAPH, "Changes"), (LEDGER, "Model calls"), (LOCAL, "Sessions and upkeep"), ("all", "Everything")];
+const TABS: [(&str, &str); 4] = [(GRAPH, "Changes"), (LEDGER, "Model calls"), (LOCAL, "Activity"), ("all", "All")];
 
 pub fn show(page: &Page<'_>) -> Result<View> {
     let stream = page.query().choice("stream", &TABS.map(|(stream, _)| stream))?;

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 use spor_engine::Result;
-use spor_engine::history::summary;
 use spor_engine::text::one_line;
 use spor_engine::why::{Provenance, call_line};
 use spor_projections::Graph;
@@ -12,7 +11,6 @@ use spor_projections::event::Via;
 use spor_projections::node::Value;
 
 use crate::page::Page;
-use crate::pages::timeline::event_link;
 use crate::parts::{self, amount, fact};
 use crate::prose::Prose;
 
@@ -86,9 +84,6 @@ fn provenance(page: &Page<'_>, found: &Provenance) -> Markup {
             @for call in found.calls.iter().take(ROWS) { (fact("Model", Some(line(&call_line(call))))) }
             // Only today's count is kept.
             (fact("Shown", page.moment().is_none().then_some(served)))
-        }
-        @if !found.origin.is_empty() {
-            ol.trail { @for event in found.origin.iter().take(ROWS) { li { (summary(event)) " " (event_link(page, event)) } } }
         }
     }
 }

@@ -90,7 +90,7 @@ fn neighbour(page: &Page<'_>, id: &str, head: Option<&Head>) -> Markup {
     let Some(head) = head else {
         return html! { div.box.absent { small { "no such node" } span { (one_line(id, 160)) } } };
     };
-    let state = parts::state_of(head).filter(|_| !head.standing.is_open());
+    let state = head.state().filter(|_| !head.standing.is_open());
     html! {
         a.box.over[!head.standing.is_live()] href=(page.node_link(id)) data-kind=(head.kind()) title=(parts::title_of(head)) {
             small { (one_line(&[head.kind()].into_iter().chain(state).join(" · "), 60)) }

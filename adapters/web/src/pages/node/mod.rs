@@ -51,7 +51,7 @@ pub fn show(page: &Page<'_>, id: &str) -> Result<View> {
                 aside.card { (facts::all(page, graph, &found)?) }
             }
             @if let Some(head) = &head { (map::draw(page, graph, head)?) }
-            (revisions::list(page, &found.revisions)?)
+            (revisions::list(page, &found)?)
         };
         Ok(View::new(Section::Browse, parts::title_of(node), body))
     })

@@ -2,8 +2,9 @@
 
 use maud::{Markup, html};
 use spor_engine::Result;
-use spor_engine::history::Revision;
+use spor_engine::history::summary;
 use spor_engine::text::one_line;
+use spor_engine::why::Provenance;
 use spor_projections::event::Via;
 
 use crate::diff::diff;
@@ -13,7 +14,7 @@ use crate::parts::{self, amount};
 
 const PAGE: usize = 10;
 
-pub fn list(page: &Page<'_>, revisions: &[Revision]) -> Result<Markup> {
+pub fn list(page: &Page<'_>, Provenance { revisions, origin, .. }: &Provenance) -> Result<Markup> {
     let from = page.offset()?;
     let text = |place: Option<usize>| place.and_then(|place| revisions[place].text.as_deref()).unwrap_or_default();
     Ok(html! {
@@ -36,6 +37,11 @@ pub fn list(page: &Page<'_>, revisions: &[Revision]) -> Result<Markup> {
                                 (event_link(page, event))
                                 a.button.small href=(page.node_link(&revision.id).with("at", event.id.short())) { "As of here" }
                                 @if !matches!(revision.via, Via::File | Via::Upkeep) { (parts::undo(page, &event.id)) }
+                            }
+                        }
+                        @if place == 0 && !origin.is_empty() {
+                            ol.trail aria-label="What led to it" {
+                                @for cause in origin.iter().take(PAGE) { li { (summary(cause)) " " (event_link(page, cause)) } }
                             }
                         }
                         details open[place > 0] {
