@@ -9,8 +9,10 @@
 //!
 //! Commands, hooks and MCP tools are doors onto the use cases in [`work`].
 
+mod card;
 mod commands;
 pub mod config;
+mod dashboard;
 mod desk;
 mod error;
 pub mod fact;
@@ -19,6 +21,7 @@ mod import;
 pub mod level;
 mod logbook;
 mod machine;
+mod page;
 mod plan;
 mod proposals;
 pub mod record;
@@ -31,6 +34,7 @@ pub mod work;
 
 use std::process::ExitCode;
 
+pub use commands::Arguments;
 pub use error::{Error, Result};
 pub use machine::{Machine, Shared};
 pub use reply::Reply;

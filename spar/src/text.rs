@@ -70,6 +70,10 @@ pub fn counted(count: usize, noun: &str) -> String {
     if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") }
 }
 
+pub fn percent(rate: f64) -> String {
+    format!("{}%", (rate * 100.0).round())
+}
+
 /// A text file as people save it, read with no byte order mark and with plain line ends.
 pub fn read(file: &Path, most_mib: u64) -> Result<String> {
     let found = fs_err::metadata(file)?;

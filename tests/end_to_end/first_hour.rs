@@ -27,6 +27,7 @@ fn every_command_has_a_manual_page() {
     assert_holds(&page("spor-add"), &[".SH OPTIONS", ".SH EXAMPLES", "spor add Cover"]);
     assert_holds(&page("spor-config-set"), &["spor config set"]);
     assert_holds(&page("spor-hook"), &["session\\-start"]);
+    assert_holds(&page("spar-card"), &["layout"]);
     assert!(!world.cwd.join("pages/man1/spor-supervise.1").exists() && !world.home.exists());
 }
 

@@ -25,7 +25,7 @@ impl Man {
         let dir = context.path(&self.dir);
         fs_err::create_dir_all(&dir)?;
         let mut pages = 0;
-        for program in [Arguments::command(), hook()] {
+        for program in [Arguments::command(), hook(), spor_spar::Arguments::command()] {
             let mut program = program.disable_help_subcommand(true);
             program.build();
             pages += write_pages(&program, &dir)?;

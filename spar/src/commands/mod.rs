@@ -54,6 +54,12 @@ enum Command {
     },
     /// Show calibration, the curriculum and what is due
     Stats,
+    /// Write the same as one HTML file, and open it
+    Dashboard(crate::page::Destination),
+    /// Draw one idea as a small picture, and open it
+    Card(Box<crate::card::Flags>),
+    /// Print a completion script for your shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(clap::Args)]
@@ -105,6 +111,14 @@ impl Command {
                 gaps::focus(machine, (clear || !concepts.is_empty()).then_some(&concepts))
             }
             Command::Stats => report::stats(machine),
+            Command::Dashboard(destination) => crate::dashboard::run(machine, &destination),
+            Command::Card(card) => card.run(machine),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "spar", &mut script);
+                let script = text::decode(&script);
+                Ok(Reply::new(&script, serde_json::json!({"script": script})))
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use crate::stats::{Concept, Signal, Stats, Tally, Week};
-use crate::text::shortened;
+use crate::text::{percent, shortened};
 use crate::{Machine, Reply, Result};
 
 const CONCEPTS_SHOWN: usize = 12;
@@ -45,10 +45,6 @@ fn render(stats: &Stats) -> String {
     lines.push("\nHEALTH".into());
     lines.extend(stats.signals().iter().map(signal));
     lines.join("\n")
-}
-
-fn percent(rate: f64) -> String {
-    format!("{}%", (rate * 100.0).round())
 }
 
 fn week(Week { week, tally }: &Week) -> String {

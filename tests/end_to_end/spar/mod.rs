@@ -1,5 +1,7 @@
 //! spar as its users meet it. Its home is `.spar` in the scratch user's folder.
 
+mod cards;
+mod dashboard;
 mod weeks;
 
 use std::path::PathBuf;
