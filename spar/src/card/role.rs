@@ -1,8 +1,19 @@
 //! Colour marks what something is. It is a function of the role's name alone, so it is the same on every card.
 
-/// Hues far enough apart to tell at a glance. The first two belong to `you` and `agent` alone.
-const HUES: [u16; 8] = [188, 322, 8, 42, 84, 146, 222, 268];
-const RESERVED: [&str; 2] = ["you", "agent"];
+/// Hues far enough apart to tell at a glance, with the common roles that are dealt to each, so that those which
+/// tend to meet on a card differ. Any other name is hashed.
+const PALETTE: [(u16, &[&str]); 8] = [
+    (188, &["you"]),
+    (322, &["agent"]),
+    (8, &["wrong", "bad", "error", "before"]),
+    (42, &["db", "database", "store", "data"]),
+    (84, &["worker", "job", "test"]),
+    (146, &["right", "good", "after", "server", "service", "api"]),
+    (222, &["client", "browser", "user", "controller"]),
+    (268, &["queue", "cache", "tool", "system"]),
+];
+/// The first two hues belong to `you` and `agent` alone.
+const RESERVED: usize = 2;
 const LONGEST_NAME: usize = 24;
 
 /// A kind of thing on a card, in lower case.
@@ -32,8 +43,8 @@ impl Role {
     }
 
     pub fn hue(&self) -> u16 {
-        let shared = || RESERVED.len() + crc32fast::hash(self.0.as_bytes()) as usize % (HUES.len() - RESERVED.len());
-        HUES[RESERVED.iter().position(|name| *name == self.0).unwrap_or_else(shared)]
+        let hashed = || RESERVED + crc32fast::hash(self.0.as_bytes()) as usize % (PALETTE.len() - RESERVED);
+        PALETTE[PALETTE.iter().position(|(_, names)| names.contains(&self.name())).unwrap_or_else(hashed)].0
     }
 
     /// Roles of one card that happen to share a hue differ in their outline.

@@ -20,19 +20,20 @@ pub fn section(concepts: &[Concept]) -> Markup {
                 p.panel.empty { "No gaps yet. They appear here as your predictions miss." }
             } @else {
                 .panel.concepts {
-                    @for (place, row) in concepts.iter().enumerate() { (concept(row, place == 0)) }
+                    @for row in concepts { (concept(row)) }
                 }
             }
         }
     }
 }
 
-fn concept(row: &Concept, is_first: bool) -> Markup {
+/// It starts closed, so that a glance at the page gives away no answer that is about to be asked for.
+fn concept(row: &Concept) -> Markup {
     // A leading space keeps a name such as `--force` from being read as a flag, and makes no other concept.
     let word =
         shell_word(&if row.concept.starts_with('-') { format!(" {}", row.concept) } else { row.concept.clone() });
     html! {
-        details open[is_first] data-word=(word) {
+        details data-word=(word) {
             summary {
                 span.name {
                     bdi { (Text(&row.concept)) }

@@ -69,7 +69,7 @@ fn headlines(Stats { totals, due, concepts, .. }: &Stats) -> Markup {
             .tile {
                 h3 { "Due now" }
                 b { (due.overdue + due.today) }
-                p { (due.overdue) " overdue, " (due.today) " today; " (due.week) " more within 7 days" }
+                p { (due.overdue) " overdue; " (due.week) " more within 7 days" }
             }
         }
     }
