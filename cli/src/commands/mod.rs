@@ -135,14 +135,14 @@ pub enum Command {
     #[command(hide = true)]
     Supervise(dispatch::Supervise),
 
-    /// Look at the memory in a browser, and mend it there
-    Ui(ui::Ui),
     /// Print a node
     Get(get::Get),
     /// List nodes or edges by type and field
     Query(get::Query),
     /// Rank nodes against some words
     Search(search::Search),
+    /// Look at the memory in a browser, and mend it there
+    Ui(ui::Ui),
     /// Show the queue of open work
     #[command(alias = "queue")]
     Next(next::Next),
