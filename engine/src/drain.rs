@@ -1,7 +1,7 @@
 //! Doing all that is pending. What is pending is derived from the journal and the files, so a crash loses none of it.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use spor_journal::{FileLock, Snapshot};
@@ -18,7 +18,10 @@ use crate::{Check, Engine, Result, remove_files_older_than};
 /// How long a drain run by hand waits for one that is already running.
 const PATIENCE: Duration = Duration::from_secs(3600);
 const CHANGES_NAMED_IN_A_COMMIT: usize = 50;
-const COMMITS_BETWEEN_PACKING: usize = 64;
+/// While writes keep coming, a background drain rests this many times as long as it worked, so that one commit
+/// takes many of them.
+const REST_TO_WORK: u32 = 3;
+const LONGEST_REST: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caller {
@@ -26,6 +29,16 @@ pub enum Caller {
     Person,
     /// Leaves the work to a drain that is already running.
     Background,
+}
+
+impl Caller {
+    /// For work that has to be done again as soon as it ends. Says whether there was a rest.
+    pub(crate) fn rests_after(self, began: Instant) -> bool {
+        if self == Self::Background {
+            std::thread::sleep((began.elapsed() * REST_TO_WORK).min(LONGEST_REST));
+        }
+        self == Self::Background
+    }
 }
 
 #[derive(Debug, Default, serde::Serialize)]
@@ -42,6 +55,9 @@ pub struct Drained {
     /// Where the sessions ran whose model work was tried.
     #[serde(skip)]
     pub folders: BTreeSet<String>,
+    /// Whether every file has been looked at.
+    #[serde(skip)]
+    surveyed: bool,
 }
 
 impl Engine {
@@ -72,19 +88,22 @@ impl Engine {
 
     /// The inbox, edits to files, and the git commit.
     pub fn drain_files(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
-        while let Some(lock) = self.job_lock("drain", caller)? {
-            if self.has_input()? {
-                self.mending_views(|| Writer::open(self, Check::AllFiles).map(drop))?;
+        loop {
+            let began = Instant::now();
+            self.take_inbox()?;
+            // Whoever notices a later edit starts another drain.
+            if !std::mem::replace(&mut drained.surveyed, true) || caller == Caller::Person {
+                self.mending_views(|| self.take_in_edits())?;
             }
+            let Some(lock) = self.job_lock("drain", caller)? else { return Ok(()) };
             let tried_through = self.commit(drained)?;
             drop(lock);
-            // A drain that started a moment ago found the lock taken, and left its work to us.
-            let changed = self.read(Check::AllFiles, |graph| Ok(graph.totals()?.last_change > tried_through))?;
-            if !changed && self.home.store.inbox().depth(1)? == 0 {
-                break;
+            // A drain that started a moment ago found the lock taken, and left its commit to us.
+            if !self.read(Check::Nodes(&[]), |graph| Ok(graph.totals()?.last_change > tried_through))? {
+                return self.take_inbox();
             }
+            drained.surveyed &= !caller.rests_after(began);
         }
-        Ok(())
     }
 
     /// Makes background drains of one `kind` take turns, with at most one waiting. `None` if one waits
@@ -102,14 +121,19 @@ impl Engine {
         }
     }
 
-    /// Looks without the writers' lock, so that a drain with nothing to take in holds up no command.
-    fn has_input(&self) -> Result<bool> {
-        self.mending_views(|| {
-            let Some(views) = self.views_if_current(Check::Nodes(&[]))? else { return Ok(true) };
-            let survey = self.survey(&Graph::of(&views)?, Check::AllFiles)?;
-            Ok(self.home.store.inbox().depth(1)? > 0
-                || survey.is_some_and(|survey| survey.is_worth_storing() || survey.has_new_stamps()))
-        })
+    /// Looks at every file without the writers' lock, so that a drain with nothing to take in holds up no command.
+    fn take_in_edits(&self) -> Result<()> {
+        let survey = self.read(Check::Nodes(&[]), |graph| self.survey(graph, Check::AllFiles))?;
+        let Some(survey) = survey.filter(|survey| survey.is_worth_storing() || survey.has_new_stamps()) else {
+            return Ok(());
+        };
+        let mut writer = Writer::open(self, Check::Nodes(&[]))?;
+        if survey.still_finds_edits(&self.home.folder, &Graph::of(&writer.views)?)? {
+            drop(writer);
+            return Writer::open(self, Check::AllFiles).map(drop);
+        }
+        survey.remember_unedited(&mut writer.views);
+        Ok(writer.views.commit()?)
     }
 
     /// Commits what git lacks, and gives the position of the last change that it considered.
@@ -130,11 +154,11 @@ impl Engine {
             Ok(Committed::Done(commit)) if !unwritten.is_empty() => drained.commits.extend(commit),
             Ok(Committed::Done(commit)) => {
                 drained.commits.extend(commit.clone());
-                let made = self.write(Check::Nodes(&[]), Via::Upkeep, |batch| {
+                let packing_is_due = self.write(Check::Nodes(&[]), Via::Upkeep, |batch| {
                     batch.record(FilesCommitted { through, commit: commit.clone() })?;
-                    Ok(batch.graph()?.commits_made()?)
+                    Ok(batch.graph()?.packing_is_due()?)
                 })?;
-                if commit.is_some() && made % COMMITS_BETWEEN_PACKING == 0 {
+                if commit.is_some() && packing_is_due {
                     drained
                         .failures
                         .extend(Repository::init(&self.home.folder)?.pack().err().map(|error| error.to_string()));

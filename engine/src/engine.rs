@@ -7,7 +7,7 @@ use std::time::Duration;
 use spor_journal::{Snapshot, database};
 use spor_projections::event::Via;
 use spor_projections::markdown::{Problem, Survey};
-use spor_projections::{Graph, Tables, Views, ViewsWriter, git, guarded};
+use spor_projections::{Graph, Tables, Views, git, guarded};
 
 use crate::ports::{Clock, Reporter, Scripts};
 use crate::write::Batch;
@@ -103,21 +103,15 @@ impl Engine {
         let events = writer.append(drafts)?;
         match guarded(move || writer.project(&events)) {
             // The events are in the log, so they must not be decided again: a fresh writer projects them.
-            Err(error) if error.is_damaged_views() => self.rebuild()?,
+            Err(error) if error.is_damaged_views() => self.replace_damaged_views()?,
             projected => projected?,
         }
         Ok(outcome)
     }
 
-    /// Throws the views away and replays the journal.
-    pub fn rebuild(&self) -> Result<()> {
-        ViewsWriter::discard(&self.home.store.lock(PATIENCE)?)?;
-        guarded(|| Writer::open(self, Check::AllFiles).map(drop))
-    }
-
     pub(crate) fn mending_views<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
         match guarded(&work) {
-            Err(error) if error.is_damaged_views() => self.rebuild().and_then(|()| guarded(&work)),
+            Err(error) if error.is_damaged_views() => self.replace_damaged_views().and_then(|()| guarded(&work)),
             outcome => outcome,
         }
     }

@@ -32,6 +32,7 @@ mod past;
 pub mod ports;
 mod presence;
 pub mod queue;
+mod rebuild;
 mod recovery;
 pub mod redact;
 pub mod reports;

@@ -104,10 +104,12 @@ impl Engine {
             let held = queue::Lease { by: lease.name().to_owned(), expires: lease.expires, reserved: lease.reserved };
             request.leases.insert(lease.node_id, held);
         }
+        // Explaining an item costs far more than ranking it.
+        let hides_some = filter.hide_dispatched && !in_flight.is_empty();
+        request.limit = filter.limit.filter(|_| !hides_some);
         let mut queue = queue::rank(graph, &request, self.scripts.as_ref())?;
-        queue.items.retain(|item| !(filter.hide_dispatched && is_dispatched(&item.id)));
-        let hidden_dispatched = queue.count - queue.items.len();
-        queue.count = queue.items.len();
+        let hidden_dispatched = queue.items.extract_if(.., |item| hides_some && is_dispatched(&item.id)).count();
+        queue.count -= hidden_dispatched;
         queue.items.truncate(filter.limit.unwrap_or(usize::MAX));
         Ok(Listing { queue, hidden_dispatched, in_flight })
     }

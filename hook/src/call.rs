@@ -10,7 +10,8 @@ use spor_engine::brief::Said;
 use spor_engine::text::one_line;
 use spor_hosts::install::Places;
 use spor_hosts::{HookEvent, Host, Payload};
-use spor_projections::event::{ContextServed, Fact, Origin};
+use spor_journal::Snapshot;
+use spor_projections::event::{ContextServed, Fact, Origin, Via};
 use spor_projections::graph::Head;
 use spor_projections::{Graph, Tables, Views, ViewsWriter, guarded};
 use spor_workspace::{Activation, Env, Mode};
@@ -22,6 +23,8 @@ use crate::{Invocation, Launcher, Site, compaction, post_tool, session_end, sess
 const WAIT_FOR_DRAIN: Duration = Duration::from_millis(700);
 /// A few events in the inbox are not worth a process. This many are.
 const INBOX_WORTH_A_DRAIN: usize = 200;
+/// How many of the latest events are searched for a write that is under way.
+const EVENTS_SEARCHED: usize = 64;
 const POLL: Duration = Duration::from_millis(5);
 const WAIT_FOR_LOCK: Duration = Duration::from_millis(200);
 
@@ -148,7 +151,24 @@ impl Call {
         Ok(Views::open(&self.site.home.store, WAIT_FOR_LOCK)?)
     }
 
-    /// Answers from the views. If the folder, or a file that the answer quotes, has changed behind them,
+    /// Whether a command has changed files since these views were stored. It has yet to return, or returned after
+    /// this call began, so nobody can expect its change in the answer.
+    fn is_mid_write(&self, views: &Tables) -> bool {
+        let by_command = |fact: Fact| fact.node().is_some_and(|(_, via)| via != Via::File);
+        let search = || -> Result<bool> {
+            let Some(log) = Snapshot::open(&self.site.home.store, Duration::ZERO)? else { return Ok(false) };
+            let unread = log.after(views.progress()?.position())?.rev().take(EVENTS_SEARCHED);
+            Ok(unread.flatten().filter_map(|event| Fact::of(&event)).any(by_command))
+        };
+        let is_mid_write = search().unwrap_or(false);
+        // It may have died there.
+        if is_mid_write && self.site.home.store.lock(Duration::ZERO).is_ok() {
+            self.carry_on(self.start_drain());
+        }
+        is_mid_write
+    }
+
+    /// Answers from the views. If someone has edited the folder, or a file that the answer quotes,
     /// starts a drain and answers again once it has caught up, or time is short.
     pub fn answer<T>(&self, work: impl Fn(&Graph<'_>) -> Result<T>, quoted: impl Fn(&T) -> &[Rc<Head>]) -> Result<T> {
         let home = &self.site.home;
@@ -156,6 +176,7 @@ impl Call {
             let views = self.open_views()?.filter(|_| home.store.exists());
             let listed =
                 views.as_ref().map_or_else(|| Ok(!home.exists()), |views| home.folder.listing_is_unchanged(views))?;
+            let anyway = anyway || (!listed && views.as_ref().is_some_and(|views| self.is_mid_write(views)));
             if !listed && !anyway {
                 return Ok(None);
             }
@@ -163,7 +184,7 @@ impl Call {
             let graph = Graph::of(&views)?;
             let answer = work(&graph)?;
             for node in quoted(&answer).iter().filter(|_| !anyway) {
-                if !home.folder.file_is_unchanged(&graph, &node.trail.file)? {
+                if !home.folder.file_is_unchanged(&graph, &node.trail.file)? && !self.is_mid_write(&views) {
                     return Ok(None);
                 }
             }

@@ -8,13 +8,19 @@ use redb::{Builder, ConcurrencyMode, Database, DatabaseError, ReadOnlyDatabase, 
 
 use crate::{Error, Result, Store, WriteLock};
 
-/// Filled only as pages are touched. A smaller one makes a large commit write its pages twice.
-const CACHE_BYTES: usize = 64 << 20;
+/// Filled only as pages are touched. A commit of more than half as much writes its pages twice.
+const WRITERS_CACHE_BYTES: usize = 32 << 20;
+/// Reading a page again into used memory is quicker than first touching fresh memory to keep it in.
+const READERS_CACHE_BYTES: usize = 4 << 20;
 
 fn builder() -> Builder {
     let mut builder = Database::builder();
-    builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(CACHE_BYTES);
+    builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(WRITERS_CACHE_BYTES);
     builder
+}
+
+fn open_read_only(path: &Path) -> Result<ReadOnlyDatabase, DatabaseError> {
+    builder().set_cache_size(READERS_CACHE_BYTES).open_read_only(path)
 }
 
 /// Opens a file for writing, repairing it after a crash. A missing file is made with `initialise`.
@@ -40,13 +46,13 @@ pub fn open_for_writing(
 
 /// Opens a file for reading, or gives `None` if there is none. It waits for a lock only to repair a crashed writer's file.
 pub fn open_for_reading(store: &Store, path: &Path, patience: Duration) -> Result<Option<ReadOnlyDatabase>> {
-    guarded(|| match builder().open_read_only(path) {
+    guarded(|| match open_read_only(path) {
         Ok(database) => Ok(Some(database)),
         Err(_) if !path.exists() => Ok(None),
         Err(DatabaseError::RepairAborted) => {
             let _lock = store.lock(patience)?;
             drop(builder().open(path)?);
-            Ok(Some(builder().open_read_only(path)?))
+            Ok(Some(open_read_only(path)?))
         }
         Err(error) => Err(error.into()),
     })

@@ -133,6 +133,21 @@ impl Graph<'_> {
         Ok(self.tables().get(&FRESHNESS, id)?.unwrap_or_default())
     }
 
+    /// The ids of the nodes that a scan has noted anything about.
+    pub fn assessed(&self) -> Result<Vec<String>> {
+        self.tables().names_in(&FRESHNESS)
+    }
+
+    /// The id of each node, of any repo, that has exactly this in `paths` or links to a commit that changed it.
+    pub fn ids_touching(&self, path: &str) -> Result<Vec<String>> {
+        let mut ids = self.listed(Facet::Path, path)?;
+        ids.extend(self.listed(Facet::Glob, path)?);
+        for sha in self.tables().values(&FILES, key([path]))? {
+            ids.extend(self.linked_to_commit(&sha?)?.iter().map(|head| head.id().to_owned()));
+        }
+        Ok(ids)
+    }
+
     pub fn checkout(&self, project: &str, top: &str) -> Result<Checkout> {
         Ok(self.tables().get(&CHECKOUTS, key([project, top]))?.unwrap_or_default())
     }

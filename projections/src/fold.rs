@@ -1,13 +1,12 @@
 //! The one fold from events to every view. It is pure: no clock, no model, no file.
 
-use std::ops::RangeInclusive;
+use std::borrow::Borrow;
 
-use itertools::Itertools;
-use spor_journal::{Cursor, Event, Snapshot};
+use spor_journal::{Cursor, Event};
 
 use crate::Result;
 use crate::event::Fact;
-use crate::graph::fold::GraphFold;
+use crate::graph::fold::{GraphFold, Parsed};
 use crate::ledger::fold::LedgerFold;
 use crate::tables::{Table, Tables};
 use crate::{forgotten, markdown, work};
@@ -28,6 +27,70 @@ impl Progress {
     }
 }
 
+/// An event, with all the work done on it that needs no tables.
+pub(crate) struct Decoded<E> {
+    event: E,
+    fact: Option<Fact>,
+    written: Option<Parsed>,
+}
+
+impl<E: Borrow<Event>> Decoded<E> {
+    pub fn of(event: E) -> Self {
+        let fact = Fact::of(event.borrow());
+        let written = match &fact {
+            Some(Fact::NodeWritten(written)) => Parsed::of(&written.text),
+            _ => None,
+        };
+        Self { event, fact, written }
+    }
+}
+
+/// A fold under way. The tables are whole again once it has settled.
+pub(crate) struct Fold {
+    progress: Progress,
+    graph: GraphFold,
+    ledger: LedgerFold,
+}
+
+impl Fold {
+    pub fn onto(tables: &Tables) -> Result<Self> {
+        Ok(Self { progress: tables.progress()?, graph: GraphFold::default(), ledger: LedgerFold::default() })
+    }
+
+    pub fn position(&self) -> u64 {
+        self.progress.position()
+    }
+
+    /// Since it last settled.
+    pub fn nodes_changed(&self) -> usize {
+        self.graph.nodes_changed()
+    }
+
+    pub fn apply(&mut self, tables: &mut Tables, decoded: Decoded<impl Borrow<Event>>) -> Result<()> {
+        let event = decoded.event.borrow();
+        self.progress.cursor = Some(event.cursor());
+        let Some(fact) = &decoded.fact else {
+            self.progress.unknown_events += u64::from(event.body.is_some());
+            return Ok(());
+        };
+        self.graph.apply(tables, event, fact, decoded.written)?;
+        self.ledger.apply(tables, event, fact)?;
+        markdown::state::apply(tables, fact)?;
+        forgotten::apply(tables, event.position, fact)?;
+        crate::code::apply(tables, event, fact)?;
+        work::apply(tables, event, fact)
+    }
+
+    pub fn settle(&mut self, tables: &mut Tables) -> Result<()> {
+        self.graph.finish(tables)?;
+        std::mem::take(&mut self.ledger).finish(tables)?;
+        if self.progress != tables.progress()? {
+            tables.put(&PROGRESS, "", &self.progress);
+        }
+        Ok(())
+    }
+}
+
 impl Tables {
     pub fn progress(&self) -> Result<Progress> {
         Ok(self.get(&PROGRESS, "")?.unwrap_or_default())
@@ -39,37 +102,9 @@ impl Tables {
 
     /// Stages the effect of `events`, which must follow the cursor.
     pub fn fold<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
-        let mut progress = self.progress()?;
-        let mut graph = GraphFold::default();
-        let mut ledger = LedgerFold::default();
-        for event in events {
-            progress.cursor = Some(event.cursor());
-            let Some(fact) = Fact::of(event) else {
-                progress.unknown_events += u64::from(event.body.is_some());
-                continue;
-            };
-            graph.apply(self, event, &fact)?;
-            ledger.apply(self, event, &fact)?;
-            markdown::state::apply(self, &fact)?;
-            forgotten::apply(self, event.position, &fact)?;
-            crate::code::apply(self, event, &fact)?;
-            work::apply(self, event, &fact)?;
-        }
-        graph.finish(self)?;
-        ledger.finish(self)?;
-        if progress.cursor.is_some() {
-            self.put(&PROGRESS, "", &progress);
-        }
-        Ok(())
-    }
-
-    /// Folds a stretch of the journal, holding few of its events at a time. `progress` hears each position reached.
-    pub fn replay(&mut self, log: &Snapshot, positions: RangeInclusive<u64>, progress: impl Fn(u64)) -> Result<()> {
-        for chunk in &log.range(positions)?.chunks(crate::views::CHUNK) {
-            progress(self.progress()?.position());
-            self.fold(&chunk.collect::<Result<Vec<_>, _>>()?)?;
-        }
-        Ok(())
+        let mut fold = Fold::onto(self)?;
+        events.into_iter().try_for_each(|event| fold.apply(self, Decoded::of(event)))?;
+        fold.settle(self)
     }
 
     /// Stages the effect of facts that are in no journal: a trial of a command, or a folder read in memory.

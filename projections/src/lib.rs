@@ -21,12 +21,15 @@ pub mod ledger;
 pub mod lint;
 pub mod markdown;
 pub mod node;
+mod parallel;
 pub mod platform;
 mod plural;
 pub mod program;
 pub mod queue;
 pub mod registry;
+mod replay;
 mod scripts;
+mod staged;
 pub mod tables;
 #[cfg(test)]
 mod testing;

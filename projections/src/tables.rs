@@ -11,26 +11,30 @@ use std::ops::Bound;
 use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
-use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, TableDefinition, TableError, TableHandle, WriteTransaction};
+use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, TableError, TableHandle, WriteTransaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::staged::{Bytes, Staged, definition, unseal};
 use crate::{Error, Result};
 
-type Bytes = &'static [u8];
 type Stored = ReadOnlyTable<Bytes, Bytes>;
-/// `None` stages a removal.
-type Staged = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 
 /// A table's name and the type of its values.
 pub struct Table<V> {
     name: &'static str,
+    is_numbered: bool,
     values: PhantomData<fn() -> V>,
 }
 
 impl<V> Table<V> {
     pub const fn new(name: &'static str) -> Self {
-        Self { name, values: PhantomData }
+        Self { name, is_numbered: false, values: PhantomData }
+    }
+
+    /// A table whose keys are big-endian numbers, handed out in order. A replay adds to it only at its end.
+    pub const fn numbered(name: &'static str) -> Self {
+        Self { is_numbered: true, ..Self::new(name) }
     }
 }
 
@@ -46,7 +50,10 @@ pub fn key<const N: usize>(parts: [&str; N]) -> Vec<u8> {
 
 /// The parts that [`key`] joined.
 pub fn key_parts(key: &[u8]) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
-    key.strip_suffix(&[0]).unwrap_or(key).split(|&byte| byte == 0).map(String::from_utf8_lossy)
+    key.strip_suffix(&[0]).unwrap_or(key).split(|&byte| byte == 0).map(|part| {
+        // The strict check is several times quicker than the lossy one.
+        str::from_utf8(part).map_or_else(|_| String::from_utf8_lossy(part), Cow::Borrowed)
+    })
 }
 
 /// A clone shares the snapshot and copies what is staged.
@@ -55,6 +62,8 @@ pub struct Tables {
     snapshot: Option<Rc<ReadTransaction>>,
     opened: RefCell<BTreeMap<&'static str, Option<Rc<Stored>>>>,
     staged: BTreeMap<&'static str, Staged>,
+    /// Values are encoded here and copied out, so that each takes only the room that it needs.
+    encoding: Vec<u8>,
 }
 
 /// What is staged in some [`Tables`], apart from their snapshot. It can be kept, and sent between threads.
@@ -105,7 +114,7 @@ impl Tables {
         read: impl FnOnce(&[u8]) -> T,
     ) -> Result<Option<T>> {
         let key = key.as_ref();
-        if let Some(staged) = self.staged.get(table.name).and_then(|staged| staged.get(key)) {
+        if let Some(staged) = self.staged.get(table.name).and_then(|staged| staged.entries().get(key)) {
             return Ok(staged.as_deref().map(read));
         }
         let Some(stored) = self.stored(table.name)? else { return Ok(None) };
@@ -157,9 +166,10 @@ impl Tables {
         let bounds = (Bound::Included(start.as_slice()), end.as_ref().map(Vec::as_slice));
         let stored = self.stored(table.name)?.map(|stored| stored.range_owned(bounds));
         let stored = stored.transpose().map_err(Error::in_views)?.into_iter().flatten();
-        let staged = self.staged.get(table.name).map(|staged| staged.range::<[u8], _>(bounds)).into_iter().flatten();
+        let staged =
+            self.staged.get(table.name).map(|staged| staged.entries().range::<[u8], _>(bounds)).into_iter().flatten();
         let merged = stored.merge_join_by(staged, |stored, (key, _)| match stored {
-            Ok((stored_key, _)) => stored_key.value().cmp(key.as_slice()),
+            Ok((stored_key, _)) => stored_key.value().cmp(key),
             Err(_) => std::cmp::Ordering::Less,
         });
         Ok(merged.filter_map(move |entry| match entry {
@@ -172,20 +182,27 @@ impl Tables {
     }
 
     pub fn put<V: Serialize>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>, value: &V) {
-        self.put_bytes(table, key, rmp_serde::to_vec(value).expect("views hold only plain data"));
+        self.encoding.clear();
+        rmp_serde::encode::write(&mut self.encoding, value).expect("views hold only plain data");
+        let value = self.encoding.as_slice().into();
+        self.staged_in(table).insert(key.into(), Some(value));
     }
 
-    pub fn put_bytes<V>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>, value: Vec<u8>) {
-        self.staged.entry(table.name).or_default().insert(key.into(), Some(value));
+    pub fn put_bytes<V>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>, value: &[u8]) {
+        self.staged_in(table).insert(key.into(), Some(value.into()));
     }
 
     pub fn remove<V>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>) {
-        self.staged.entry(table.name).or_default().insert(key.into(), None);
+        self.staged_in(table).insert(key.into(), None);
+    }
+
+    fn staged_in<V>(&mut self, table: &Table<V>) -> &mut Staged {
+        self.staged.entry(table.name).or_insert_with(|| Staged::new(table.is_numbered))
     }
 
     /// Like [`Self::remove`], but what was only staged leaves nothing for later scans to step over.
     pub(crate) fn discard<V>(&mut self, table: &Table<V>, key: impl AsRef<[u8]>) -> Result<()> {
-        self.staged.entry(table.name).or_default().remove(key.as_ref());
+        self.staged_in(table).remove(key.as_ref());
         if self.contains(table, &key)? {
             self.remove(table, key.as_ref());
         }
@@ -209,25 +226,23 @@ impl Tables {
         !self.staged.is_empty()
     }
 
+    /// About how much memory is taken by what is staged.
+    pub(crate) fn staged_bytes(&self) -> usize {
+        self.staged.values().map(Staged::bytes).sum()
+    }
+
+    /// Takes out what is staged in the tables that `wanted` picks, to be stored. Follow it with [`Self::rest_on`].
+    pub(crate) fn take_staged(&mut self, wanted: impl Fn(&Staged) -> bool) -> Vec<(&'static str, Staged)> {
+        self.staged.extract_if(.., |_, staged| wanted(staged)).collect()
+    }
+
+    /// Keeps what is staged, over a later snapshot.
+    pub(crate) fn rest_on(&mut self, snapshot: ReadTransaction) {
+        *self = Self { staged: std::mem::take(&mut self.staged), ..Self::over(snapshot) };
+    }
+
     pub(crate) fn write_staged(&self, transaction: &WriteTransaction) -> spor_journal::Result<()> {
-        for (name, staged) in &self.staged {
-            let mut table = transaction.open_table(definition(name))?;
-            let last = table.last()?.map(|(key, _)| key.value().to_vec());
-            let mut entries = staged.iter().peekable();
-            while let Some((key, value)) = entries.next_if(|(key, _)| Some(*key) <= last.as_ref()) {
-                match value {
-                    Some(value) => table.insert(key.as_slice(), seal(key, value).as_slice())?,
-                    None => table.remove(key.as_slice())?,
-                };
-            }
-            // What sorts after all that is there, as everything does in a replay, goes in far faster at a cursor.
-            let mut end = table.upper_bound_mut(Bound::<&[u8]>::Unbounded)?;
-            for (key, value) in entries.filter_map(|(key, value)| Some((key, value.as_ref()?))) {
-                end.insert_before(key.as_slice(), seal(key, value).as_slice())?;
-            }
-            end.close()?;
-        }
-        Ok(())
+        self.staged.iter().try_for_each(|(name, staged)| crate::staged::write(transaction, name, staged.entries()))
     }
 
     /// The names of the tables whose contents differ from `other`'s. Those named `cache.*` come from no event, and are left out.
@@ -271,31 +286,8 @@ impl Tables {
     }
 }
 
-fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
-    TableDefinition::new(name)
-}
-
 pub(crate) fn decode<V: DeserializeOwned>(bytes: &[u8]) -> Result<V> {
     rmp_serde::from_slice(bytes).map_err(Error::in_views)
-}
-
-/// redb checks no page as it reads, and a flipped bit here would end up in someone's node file.
-fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(key);
-    hasher.update(value);
-    hasher.finalize().to_le_bytes()
-}
-
-fn seal(key: &[u8], value: &[u8]) -> Vec<u8> {
-    [value, &checksum(key, value)].concat()
-}
-
-fn unseal<'a>(key: &[u8], sealed: &'a [u8]) -> Result<&'a [u8]> {
-    match sealed.split_last_chunk() {
-        Some((value, sum)) if *sum == checksum(key, value) => Ok(value),
-        _ => Err(Error::ViewsDamaged("a value does not match its checksum".into())),
-    }
 }
 
 /// The first key that comes after every key with this prefix.

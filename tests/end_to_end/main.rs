@@ -30,6 +30,7 @@ mod real_hosts;
 mod secrets;
 mod settings_page;
 mod sharing;
+mod size;
 mod spar;
 mod undoing;
 mod web;

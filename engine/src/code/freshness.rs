@@ -1,12 +1,12 @@
 //! Which nodes the code has left behind. Only a change of verdict is recorded.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use spor_journal::Snapshot;
 use spor_projections::Graph;
 use spor_projections::event::{Baseline, CommitRead, Freshness, FreshnessChanged, Outdated};
-use spor_projections::graph::Head;
+use spor_projections::graph::{Facet, Head};
 
 use super::branches::Branches;
 use super::drift::{Anchor, Fate, History};
@@ -64,7 +64,14 @@ impl Scan<'_> {
         let branch = code.branch();
 
         let mut subjects = Vec::new();
-        for head in graph.heads("")? {
+        let heads: Box<dyn Iterator<Item = spor_projections::Result<Head>>> = match (&changed_nodes, &changed_files) {
+            (Some(nodes), Some(files)) => {
+                let ids = within_reach(graph, nodes, files, branch.as_deref())?.into_iter();
+                Box::new(ids.filter_map(|id| graph.head(&id).transpose()).map_ok(|head| Head::clone(&head)))
+            }
+            _ => Box::new(graph.heads("")?),
+        };
+        for head in heads {
             let head = head?;
             // With no stamp, nothing says which repo its files are in.
             if !self.scope.contains(&head) {
@@ -146,6 +153,23 @@ impl Subject {
         };
         files.into_iter().map(anchor).collect()
     }
+}
+
+/// Every node whose verdict these changes can bear on, so that a scan after one write does not read the whole graph.
+fn within_reach(
+    graph: &Graph<'_>,
+    changed_nodes: &HashSet<String>,
+    changed_files: &HashSet<String>,
+    branch: Option<&str>,
+) -> Result<BTreeSet<String>> {
+    let mut ids: BTreeSet<String> = changed_nodes.iter().cloned().chain(graph.assessed()?).collect();
+    for file in changed_files {
+        ids.extend(graph.ids_touching(file)?);
+    }
+    if let Some(branch) = branch {
+        ids.extend(graph.listed(Facet::Branch, branch)?);
+    }
+    Ok(ids)
 }
 
 /// When someone last stood by the node: its last change by command, or else its date.

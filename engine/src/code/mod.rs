@@ -15,6 +15,7 @@ mod port;
 pub mod reminders;
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use spor_journal::{Cause, Snapshot};
 use spor_projections::Graph;
@@ -87,12 +88,16 @@ impl Engine {
         let job = format!("code-{:.12}", hex::encode(blob_id(&format!("{} {}", checkout.project, checkout.top))));
         let state =
             || Ok::<_, crate::Error>((checkout.code.stamp(), self.look(|graph| Ok(graph.totals()?.last_change))?));
-        let mut scanned = None;
+        let (mut scanned, mut began) = (None, Instant::now());
         // A drain that found the lock taken has left its work to us, so we look again after unlocking.
         loop {
             let now = state()?;
             if now.1 == 0 || scanned.as_ref() == Some(&now) {
                 return Ok(());
+            }
+            if scanned.take().is_some() && caller.rests_after(began) {
+                began = Instant::now();
+                continue;
             }
             let Some(_lock) = self.job_lock(&job, caller)? else { return Ok(()) };
             self.take_inbox()?;

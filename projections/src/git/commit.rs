@@ -176,9 +176,10 @@ impl Repository {
         Ok(fs_err::remove_file(flag)?)
     }
 
-    /// Packs loose objects if there are many: each commit adds a whole tree of the flat folder, and gix does not pack.
+    /// Packs the loose objects, which gix does not do. Each pack holds one whole tree, so small packs are merged;
+    /// the large ones are left alone.
     pub fn pack(&self) -> Result<()> {
-        self.git(&["-c", "gc.auto=128", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"], "").map(drop)
+        self.git(&["repack", "-d", "--geometric=2", "--threads=1", "--quiet"], "").map(drop)
     }
 
     /// Runs git itself, for what gix does not do, and gives what it printed.

@@ -41,6 +41,8 @@ pub enum Facet {
     Glob,
     /// By each linked commit's hex digits.
     Commit,
+    /// By the branch that a node was written on.
+    Branch,
     /// Queueable nodes, by stamp.
     OpenWork,
     FinishedWork,
@@ -91,6 +93,7 @@ impl Facet {
             Self::FileName => "name",
             Self::Glob => "glob",
             Self::Commit => "commit",
+            Self::Branch => "branch",
             Self::OpenWork => "open",
             Self::FinishedWork => "finished",
             Self::Blocked => "blocked",
@@ -230,6 +233,7 @@ impl Graph<'_> {
             facets.push((if path.contains(['*', '?']) { Facet::Glob } else { Facet::Path }, path.to_owned()));
             facets.extend(path.rsplit_once('/').map(|(_, name)| (Facet::FileName, name.to_owned())));
         }
+        facets.extend(head.text("branch").map(|branch| (Facet::Branch, branch.to_owned())));
         facets.extend(head.commit_links().map(|link| (Facet::Commit, link.sha)));
         facets
     }

@@ -2,6 +2,7 @@
 
 mod browse;
 pub(crate) mod catalogue;
+mod derive;
 pub(crate) mod fold;
 mod past;
 pub(crate) mod rewind;
@@ -9,9 +10,9 @@ mod scope;
 pub(crate) mod standing;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use spor_journal::EventId;
 
@@ -27,11 +28,12 @@ pub use scope::Scope;
 pub use standing::Standing;
 
 /// By id, removed nodes included.
-pub(crate) const RECORDS: Table<Record> = Table::new("graph.records");
+pub(crate) const NUMBERS: Table<u32> = Table::new("graph.numbers");
+pub(crate) const RECORDS_BY_NUMBER: Table<Record> = Table::numbered("graph.records");
 pub(crate) const HEADS: Table<Head> = Table::new("graph.heads");
 /// By big-endian number.
-pub(crate) const IDS: Table<String> = Table::new("graph.ids");
-/// By node, other end, type, direction and the node whose file holds the edge.
+pub(crate) const IDS: Table<String> = Table::numbered("graph.ids");
+/// By node, other end, type, direction and which end's file holds the edge.
 pub(crate) const LINKS: Table<()> = Table::new("graph.links");
 /// The text of each active schema node, by id.
 pub(crate) const SCHEMAS: Table<String> = Table::new("graph.schemas");
@@ -58,6 +60,8 @@ pub struct Trail {
     /// Who first wrote it, as `Name <email>`.
     pub creator: String,
     pub created_at: i64,
+    /// Not so for a file taken in without a commit, whose `created_at` is only when we noticed it.
+    pub is_dated: bool,
     pub updated_at: i64,
     pub revisions: u32,
     /// The time and actor of its latest changes by command.
@@ -148,6 +152,7 @@ pub struct Graph<'t> {
     schemas: Vec<Schema>,
     registry: OnceCell<Rc<Registry>>,
     heads: RefCell<HashMap<String, Option<Rc<Head>>>>,
+    standing_links: RefCell<HashMap<String, Rc<[Link]>>>,
 }
 
 impl<'t> Graph<'t> {
@@ -156,7 +161,13 @@ impl<'t> Graph<'t> {
         for text in tables.values(&SCHEMAS, "")? {
             schemas.extend(Schema::read(&parse_stored(&text?)?));
         }
-        Ok(Self { tables, schemas, registry: OnceCell::new(), heads: RefCell::default() })
+        Ok(Self {
+            tables,
+            schemas,
+            registry: OnceCell::new(),
+            heads: RefCell::default(),
+            standing_links: RefCell::default(),
+        })
     }
 
     pub fn tables(&self) -> &'t Tables {
@@ -181,8 +192,12 @@ impl<'t> Graph<'t> {
             return Ok(head.clone());
         }
         let head = self.tables.get(&HEADS, id)?.map(Rc::new);
-        self.heads.borrow_mut().insert(id.to_owned(), head.clone());
+        self.cache_head(id, head.clone());
         Ok(head)
+    }
+
+    fn cache_head(&self, id: &str, head: Option<Rc<Head>>) {
+        self.heads.borrow_mut().insert(id.to_owned(), head);
     }
 
     pub fn contains(&self, id: &str) -> Result<bool> {
@@ -190,7 +205,7 @@ impl<'t> Graph<'t> {
     }
 
     pub fn record(&self, id: &str) -> Result<Option<Record>> {
-        self.tables.get(&RECORDS, id)
+        record_in(self.tables, id)
     }
 
     /// The node's file, byte for byte.
@@ -226,12 +241,23 @@ impl<'t> Graph<'t> {
 
     /// Every link at `id`, both ways, ordered by the other end.
     pub fn links(&self, id: &str) -> Result<Vec<Link>> {
+        self.links_of_kinds(id, |_| true)
+    }
+
+    fn links_of_kinds(&self, id: &str, wanted: impl Fn(&str) -> bool) -> Result<Vec<Link>> {
+        let prefix = key([id]);
         let link = |key: &[u8], _: &[u8]| {
-            let mut parts = key_parts(key).skip(1);
+            let mut parts = key_parts(&key[prefix.len()..]);
             let mut part = || parts.next().unwrap_or_default();
-            Ok(Link { other: part().into_owned(), kind: part().into_owned(), outbound: part() == fold::OUTBOUND })
+            let (other, kind) = (part(), part());
+            Ok(wanted(&kind).then(|| Link {
+                other: other.into(),
+                kind: kind.into(),
+                outbound: part() == derive::OUTBOUND,
+            }))
         };
-        let mut links = self.tables.scan_with(&LINKS, key([id]), link)?.collect::<Result<Vec<_>>>()?;
+        let found = self.tables.scan_with(&LINKS, &prefix, link)?;
+        let mut links = found.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?;
         // Both files may state the same edge.
         links.dedup();
         Ok(links)
@@ -268,6 +294,10 @@ impl<'t> Graph<'t> {
         }
         Ok(chain.pop())
     }
+}
+
+fn record_in(tables: &Tables, id: &str) -> Result<Option<Record>> {
+    tables.get(&NUMBERS, id)?.map_or(Ok(None), |number| tables.get(&RECORDS_BY_NUMBER, number.to_be_bytes()))
 }
 
 /// The fold stores only text that parses.

@@ -1,6 +1,6 @@
 //! The graph as it was, and the few lists that find a node's past without a replay.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Bound;
 
 use itertools::Itertools;
@@ -9,14 +9,14 @@ use spor_journal::{Event, Snapshot};
 use super::Graph;
 use crate::Result;
 use crate::event::Fact;
-use crate::node::Node;
+use crate::node::Header;
 use crate::registry::Schema;
 use crate::tables::{Table, Tables, decode, key, key_parts};
 
 /// By [`time_key`]: the position of the last change made by then. Times and positions rise together.
 const TIMELINE: Table<u64> = Table::new("past.timeline");
-/// By either end, the other end and the type as written: the position at which an edge was first stated.
-const EVER_LINKED: Table<u64> = Table::new("past.links");
+/// By either end, the other end and the type as written: the position at which an edge was last taken away.
+const UNLINKED: Table<u64> = Table::new("past.unlinked");
 const EVER_SCHEMAS: Table<()> = Table::new("past.schemas");
 const AS_OF: Table<i64> = Table::new("cache.past.as_of");
 
@@ -51,17 +51,24 @@ fn time_in(key: &[u8]) -> i64 {
     key.last_chunk().map_or(0, |bytes| i64::from_be_bytes(*bytes) ^ i64::MAX)
 }
 
-pub(super) fn note_change(tables: &mut Tables, event: &Event, fact: &Fact, node: Option<&Node>) -> Result<()> {
+pub(super) fn note_change(
+    tables: &mut Tables,
+    event: &Event,
+    fact: &Fact,
+    old: Option<&Header>,
+    new: Option<&Header>,
+) -> Result<()> {
     note_time(tables, event, fact)?;
-    let Some(node) = node else { return Ok(()) };
-    for edge in &node.edges {
-        if !tables.contains(&EVER_LINKED, key([node.id(), &edge.to, &edge.kind]))? {
-            tables.put(&EVER_LINKED, key([node.id(), &edge.to, &edge.kind]), &event.position);
-            tables.put(&EVER_LINKED, key([&edge.to, node.id(), &edge.kind]), &event.position);
+    let edges = new.map_or(&[][..], |new| &new.edges);
+    if let Some(old) = old.filter(|old| old.edges != edges) {
+        let kept: HashSet<_> = edges.iter().map(|edge| (&edge.kind, &edge.to)).collect();
+        for edge in old.edges.iter().filter(|edge| !kept.contains(&(&edge.kind, &edge.to))) {
+            tables.put(&UNLINKED, key([old.id(), &edge.to, &edge.kind]), &event.position);
+            tables.put(&UNLINKED, key([&edge.to, old.id(), &edge.kind]), &event.position);
         }
     }
-    if Schema::is_active(node) {
-        tables.put(&EVER_SCHEMAS, node.id(), &());
+    if let Some(schema) = new.filter(|new| Schema::is_active(new)) {
+        tables.put(&EVER_SCHEMAS, schema.id(), &());
     }
     Ok(())
 }
@@ -141,11 +148,13 @@ impl Graph<'_> {
         Ok(positions.range(..=cut.position).filter_map(|position| log.at(*position).transpose()).try_collect()?)
     }
 
+    /// Among these are all the nodes that an edge of a `wanted` type joined to `id` at `cut`.
     fn ever_linked(&self, id: &str, cut: Cut, wanted: impl Fn(&str) -> bool) -> Result<Vec<String>> {
-        let other_end = |key: &[u8], since: &[u8]| {
+        let other_end = |key: &[u8], until: &[u8]| {
             let (other, kind) = key_parts(key).skip(1).next_tuple().unwrap_or_default();
-            Ok((decode::<u64>(since)? <= cut.position && wanted(&kind)).then(|| other.into_owned()))
+            Ok((decode::<u64>(until)? > cut.position && wanted(&kind)).then(|| other.into_owned()))
         };
-        self.tables.scan_with(&EVER_LINKED, key([id]), other_end)?.flatten_ok().collect()
+        let still_linked = self.links_of_kinds(id, &wanted)?.into_iter().map(|link| Ok(link.other));
+        self.tables.scan_with(&UNLINKED, key([id]), other_end)?.flatten_ok().chain(still_linked).collect()
     }
 }

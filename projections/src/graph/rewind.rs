@@ -6,7 +6,7 @@ use std::ops::Bound;
 use spor_journal::{Event, Snapshot};
 
 use super::fold::GraphFold;
-use super::{Graph, IDS, RECORDS, REVISIONS, Record, TOTALS, Totals};
+use super::{Graph, IDS, NUMBERS, RECORDS_BY_NUMBER, REVISIONS, Record, TOTALS, Totals, record_in};
 use crate::Result;
 use crate::code::FRESHNESS;
 use crate::event::{Fact, Freshness};
@@ -51,10 +51,10 @@ impl Graph<'_> {
             totals.nodes = totals.nodes + u64::from(then.text.is_some()) - u64::from(now.text.is_some());
             fold.replace(&mut tables, id, &now, &then)?;
         }
-        // The index finds a node's number in its record, so the records of the unborn go last.
         fold.finish(&mut tables)?;
         for (id, number) in &unborn {
-            tables.remove(&RECORDS, id.as_str());
+            tables.remove(&NUMBERS, id.as_str());
+            tables.remove(&RECORDS_BY_NUMBER, number.to_be_bytes());
             tables.remove(&IDS, number.to_be_bytes());
         }
         let (numbered, last_change) = (totals.numbered - unborn.len() as u32, totals.last_change.min(position));
@@ -83,8 +83,8 @@ fn record_after(log: &Snapshot, id: &str, positions: &[u64]) -> Result<Option<Re
         if let Some(event) = log.at(*position)?
             && let Some(fact) = Fact::of(&event)
         {
-            fold.apply(&mut alone, &event, &fact)?;
+            fold.apply(&mut alone, &event, &fact, None)?;
         }
     }
-    alone.get(&RECORDS, id)
+    record_in(&alone, id)
 }

@@ -7,7 +7,7 @@ use serde_bytes::ByteBuf;
 use crate::tables::Table;
 
 /// By big-endian node number.
-pub(super) const DOCUMENTS: Table<Document> = Table::new("index.documents");
+pub(super) const DOCUMENTS: Table<Document> = Table::numbered("index.documents");
 
 /// The weighted count at which a term has half of its full strength: BM25's `k1`.
 const HALF_STRENGTH: f32 = 1.4;

@@ -19,6 +19,6 @@ mod vocabulary;
 
 pub use analysis::terms;
 pub use gate::Gate;
-pub(crate) use indexer::Indexer;
+pub(crate) use indexer::{Indexer, Rewording, Wording};
 pub use matching::{Field, PhraseShare, TermShare};
 pub use ranking::{EdgeShare, Hit, Parts, Query, Ranking, search};

@@ -82,7 +82,7 @@ pub(super) fn write(tables: &mut Tables, term: TermKey, mut changes: Vec<Posting
         if entries.is_empty() {
             tables.remove(&POSTINGS, key);
         } else {
-            tables.put_bytes(&POSTINGS, key, entries.into_flattened());
+            tables.put_bytes(&POSTINGS, key, entries.as_flattened());
         }
     }
     add_to_count(tables, &term, growth)

@@ -3,11 +3,13 @@
 //! [`Folder::survey`] finds what they changed, so that it becomes events before anything is written
 //! over it. [`Folder::write`] then brings the files up to the journal.
 
+mod sift;
 mod stamp;
 pub(crate) mod state;
 mod survey;
 pub(crate) mod write;
 
+use std::fs::DirEntry;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -55,18 +57,23 @@ impl Folder {
 
     /// The names of the node files, in byte order.
     pub fn names(&self) -> Result<Vec<String>> {
-        let mut names: Vec<String> = self.entries()?.into_iter().map(|(name, _)| name).collect();
+        let mut names: Vec<String> =
+            self.entries()?.map(|entry| entry.map(|(name, _)| name)).collect::<Result<_, _>>()?;
         names.sort();
         Ok(names)
     }
 
-    fn entries(&self) -> io::Result<Vec<(String, fs_err::DirEntry)>> {
-        let listing = match fs_err::read_dir(&self.nodes) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            listing => listing?,
+    fn entries(&self) -> io::Result<impl Iterator<Item = io::Result<(String, DirEntry)>>> {
+        let listing = match std::fs::read_dir(&self.nodes) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => return Err(io::Error::new(error.kind(), format!("{}: {error}", self.nodes.display()))),
+            Ok(listing) => Some(listing),
         };
-        let named = listing.map(|entry| entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry)));
-        named.filter(|entry| entry.as_ref().map_or(true, |(name, _)| is_node_file(name))).collect()
+        let name = |entry: &DirEntry| {
+            entry.file_name().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned())
+        };
+        let named = listing.into_iter().flatten().map(move |entry| entry.map(|entry| (name(&entry), entry)));
+        Ok(named.filter(|entry| entry.as_ref().map_or(true, |(name, _)| is_node_file(name))))
     }
 
     /// A file's text, or `None` if it is not there.

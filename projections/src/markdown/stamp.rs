@@ -14,7 +14,7 @@ pub(super) const FOLDER: Table<Stamp> = Table::new("cache.folder");
 
 const NANOS: i64 = 1_000_000_000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     inode: u64,
     size: u64,

@@ -6,7 +6,6 @@ use super::stamp::STAMPS;
 use crate::Result;
 use crate::event::{Fact, Via};
 use crate::graph::{Graph, Record, parse_stored};
-use crate::node::blob_id;
 use crate::tables::{Table, Tables};
 
 /// By file name, for every node that is there.
@@ -20,6 +19,10 @@ pub(crate) const UNARCHIVED: Table<()> = Table::new("markdown.unarchived");
 const COMMITS: Table<String> = Table::new("markdown.commits");
 const COMMITTED_THROUGH: Table<u64> = Table::new("markdown.committed_through");
 
+/// Each commit lists the whole folder anew, at about 28 bytes a file. This many entries make 14 MB.
+const LOOSE_TREE_ENTRIES: u64 = 500_000;
+const MOST_COMMITS_BETWEEN_PACKING: u64 = 64;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Filed {
     pub id: String,
@@ -32,6 +35,7 @@ pub(crate) fn note_change(
     id: &str,
     before: Option<&Record>,
     after: &Record,
+    blob: Option<[u8; 20]>,
     via: Via,
 ) -> Result<()> {
     let file = after.trail.file.as_str();
@@ -42,8 +46,8 @@ pub(crate) fn note_change(
         tables.remove(&FILES, old_file);
         tables.remove(&STAMPS, old_file);
     }
-    if let Some(text) = &after.text {
-        tables.put(&FILES, file, &Filed { id: id.to_owned(), blob: blob_id(text) });
+    if let Some(blob) = blob {
+        tables.put(&FILES, file, &Filed { id: id.to_owned(), blob });
     }
     if via == Via::File {
         if tables.contains(&UNWRITTEN, file)? {
@@ -112,8 +116,11 @@ impl Graph<'_> {
         Ok(self.totals()?.last_change > self.committed_through()?)
     }
 
-    pub fn commits_made(&self) -> Result<usize> {
-        Ok(self.tables().scan_with(&COMMITS, "", |_, _| Ok(()))?.count())
+    /// Whether the commits since the last packing have added enough loose objects to be worth another.
+    pub fn packing_is_due(&self) -> Result<bool> {
+        let made = self.tables().scan_with(&COMMITS, "", |_, _| Ok(()))?.count() as u64;
+        let between = LOOSE_TREE_ENTRIES / self.totals()?.nodes.max(1);
+        Ok(made.is_multiple_of(between.clamp(2, MOST_COMMITS_BETWEEN_PACKING)))
     }
 
     /// Our first git commit made after the change at `position`.

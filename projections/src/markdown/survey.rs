@@ -1,7 +1,8 @@
 //! Comparing every file with the journal.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::sift::{ALL_CLEAR, AllClear, Sifted, Suspect};
 use super::stamp::{FOLDER, STAMPS, Seen, Stamp, State};
 use super::state::{FILES, UNWRITTEN};
 use super::{FileError, Folder, id_in, is_known, stem};
@@ -10,7 +11,6 @@ use crate::{Result, Tables};
 
 /// Reading a few files again costs less than a commit to remember their stamps.
 const STAMPS_WORTH_A_COMMIT: usize = 64;
-const FILES_WORTH_A_THREAD: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -37,6 +37,8 @@ pub struct Survey {
     stamps: BTreeMap<String, Option<Seen>>,
     folder: Option<Stamp>,
     folder_changed: bool,
+    /// Unless it is the one remembered.
+    all_clear: Option<AllClear>,
 }
 
 impl Folder {
@@ -45,18 +47,19 @@ impl Folder {
         let tables = graph.tables();
         let folder = self.stamp();
         let mut survey = Survey { folder, folder_changed: tables.get(&FOLDER, "")? != folder, ..Survey::default() };
-        let entries = self.entries()?;
-        let (stamps, remembered) = stamps_meanwhile(&entries, || tables.scan(&STAMPS, "")?.collect::<Result<_>>());
-        let mut remembered: HashMap<Vec<u8>, Seen> = remembered?;
-        let mut present = HashSet::with_capacity(entries.len());
+        let Sifted { suspects, mut gone, mut listed, fingerprint } = self.sift(graph)?;
+        let mut unvouched = BTreeSet::new();
         let mut edits: BTreeMap<String, Vec<(String, String)>> = BTreeMap::new();
 
-        for ((file, _), stamp) in entries.into_iter().zip(stamps) {
-            let before = remembered.remove(file.as_bytes());
-            if before != Some(Seen { stamp, state: State::Settled }) {
-                let mut state = if stamp.is_settled_at(wall_clock_nanos) { State::Settled } else { State::Racy };
+        for Suspect { file, stamp, before, blob } in suspects {
+            let mut state = if stamp.is_settled_at(wall_clock_nanos) { State::Settled } else { State::Racy };
+            if blob.is_none() || blob != tables.get(&FILES, &file)?.map(|filed| filed.blob) {
                 let edit = match self.read(&file) {
-                    Ok(None) => continue,
+                    Ok(None) => {
+                        listed -= 1;
+                        gone.insert(file);
+                        continue;
+                    }
                     Ok(Some(text)) if is_known(graph, &file, Some(&text))? => Ok(None),
                     Ok(Some(text)) => match id_in(&text) {
                         Ok(id) if graph.is_forgotten(&id)? => Err(FileError::Forgotten(id)),
@@ -72,40 +75,31 @@ impl Folder {
                         survey.problems.push(Problem { file: file.clone(), error });
                     }
                 }
-                if before != Some(Seen { stamp, state }) {
-                    survey.stamps.insert(file.clone(), Some(Seen { stamp, state }));
-                }
             }
-            present.insert(file);
+            if state != State::Settled {
+                unvouched.insert(file.clone());
+            }
+            if before != Some(Seen { stamp, state }) {
+                survey.stamps.insert(file, Some(Seen { stamp, state }));
+            }
         }
-        survey.stamps.extend(remembered.into_keys().map(|file| (String::from_utf8_lossy(&file).into_owned(), None)));
-        survey.weigh(graph, &present, edits)?;
+        for file in &gone {
+            survey.stamps.extend(tables.contains(&STAMPS, file)?.then(|| (file.clone(), None)));
+        }
+        survey.weigh(graph, &gone, edits)?;
+        if listed == 0 {
+            survey.emptied = !std::mem::take(&mut survey.findings).is_empty();
+        }
+        if survey.findings.is_empty() && !survey.emptied {
+            unvouched.extend(gone.into_iter().chain(survey.problems.iter().map(|problem| problem.file.clone())));
+            let all_clear = Some(AllClear { of: fingerprint, except: unvouched });
+            if all_clear != tables.get(&ALL_CLEAR, "")? {
+                survey.all_clear = all_clear;
+            }
+        }
         survey.problems.sort_by(|a, b| a.file.cmp(&b.file));
         Ok(survey)
     }
-}
-
-/// Each entry's stamp. One `stat` a file is most of a survey's time, so other threads do them while `meanwhile` runs.
-fn stamps_meanwhile<T>(entries: &[(String, fs_err::DirEntry)], meanwhile: impl FnOnce() -> T) -> (Vec<Stamp>, T) {
-    let stamp = |(_, entry): &(String, fs_err::DirEntry)| {
-        let follow = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-        let metadata = if follow { entry.path().metadata() } else { entry.metadata() };
-        metadata.map(|metadata| Stamp::of(&metadata)).unwrap_or_default()
-    };
-    if entries.len() < FILES_WORTH_A_THREAD {
-        return (entries.iter().map(stamp).collect(), meanwhile());
-    }
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    std::thread::scope(|scope| {
-        let shares = entries.chunks(entries.len().div_ceil(threads).max(FILES_WORTH_A_THREAD));
-        let running: Vec<_> =
-            shares.map(|share| scope.spawn(move || share.iter().map(stamp).collect::<Vec<_>>())).collect();
-        let other = meanwhile();
-        (
-            running.into_iter().flat_map(|thread| thread.join().expect("reading metadata does not panic")).collect(),
-            other,
-        )
-    })
 }
 
 impl Survey {
@@ -113,19 +107,16 @@ impl Survey {
     fn weigh(
         &mut self,
         graph: &Graph<'_>,
-        present: &HashSet<String>,
+        gone: &BTreeSet<String>,
         edits: BTreeMap<String, Vec<(String, String)>>,
     ) -> Result<()> {
-        let edited: HashSet<String> = edits.values().flatten().map(|(file, _)| file.clone()).collect();
-        let still_holds_its_node = |file: &String| present.contains(file) && !edited.contains(file);
-        for file in graph.tables().names_in(&FILES)?.into_iter().filter(|file| !still_holds_its_node(file)) {
-            let never_written = !present.contains(&file) && is_known(graph, &file, None)?;
-            if let Some(id) = graph.node_in_file(&file)?.filter(|id| !never_written && !edits.contains_key(id)) {
-                self.findings.push(Finding { id, file, text: None });
+        let edited: BTreeSet<String> = edits.values().flatten().map(|(file, _)| file.clone()).collect();
+        let still_holds_its_node = |file: &String| !gone.contains(file) && !edited.contains(file);
+        for file in gone.union(&edited) {
+            let never_written = gone.contains(file) && is_known(graph, file, None)?;
+            if let Some(id) = graph.node_in_file(file)?.filter(|id| !never_written && !edits.contains_key(id)) {
+                self.findings.push(Finding { id, file: file.clone(), text: None });
             }
-        }
-        if present.is_empty() {
-            self.emptied = !std::mem::take(&mut self.findings).is_empty();
         }
 
         for (id, mut claims) in edits {
@@ -157,19 +148,47 @@ impl Survey {
             || seen().filter(|seen| seen.state == State::Settled).count() >= STAMPS_WORTH_A_COMMIT
     }
 
-    /// Whether any file's stamp is other than the one remembered.
+    /// Whether there is anything to remember of the files' stamps.
     pub fn has_new_stamps(&self) -> bool {
-        !self.stamps.is_empty()
+        !self.stamps.is_empty() || self.all_clear.is_some()
     }
 
-    /// Stages the stamps. Call it once the findings are folded.
-    pub fn remember(&self, tables: &mut Tables) {
-        for (file, seen) in &self.stamps {
+    /// Whether a file that was found edited still looks so. One that a writer was writing just then does not.
+    pub fn still_finds_edits(&self, folder: &Folder, graph: &Graph<'_>) -> Result<bool> {
+        for finding in &self.findings {
+            if !folder.file_is_unchanged(graph, &finding.file)? {
+                return Ok(true);
+            }
+        }
+        Ok(self.emptied)
+    }
+
+    /// Stages what holds though the findings are not folded: the stamps of the other files.
+    pub fn remember_unedited(&self, tables: &mut Tables) {
+        let edited: BTreeSet<&String> = self.findings.iter().map(|finding| &finding.file).collect();
+        self.remember_files(tables, |file| !edited.contains(file));
+    }
+
+    fn remember_files(&self, tables: &mut Tables, wanted: impl Fn(&String) -> bool) {
+        for (file, seen) in self.stamps.iter().filter(|(file, _)| wanted(file)) {
             match seen {
                 Some(seen) => tables.put(&STAMPS, file.as_str(), seen),
                 None => tables.remove(&STAMPS, file.as_str()),
             }
         }
+        if let Some(all_clear) = &self.all_clear {
+            tables.put(&ALL_CLEAR, "", all_clear);
+        }
+    }
+
+    /// Like [`Self::remember_unedited`], and the folder's stamp too if nothing was found.
+    pub fn remember_unless_edited(&self, tables: &mut Tables) {
+        if self.findings.is_empty() && !self.emptied { self.remember(tables) } else { self.remember_unedited(tables) }
+    }
+
+    /// Stages the stamps. Call it once the findings are folded.
+    pub fn remember(&self, tables: &mut Tables) {
+        self.remember_files(tables, |_| true);
         match self.folder {
             _ if !self.folder_changed => {}
             Some(folder) => tables.put(&FOLDER, "", &folder),

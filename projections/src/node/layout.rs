@@ -70,7 +70,9 @@ impl<'a> Layout<'a> {
             if top_level && content.starts_with('#') {
                 continue;
             }
-            let stray_edge = flow::edge_line(content).is_some() && !entries.last().is_some_and(holds_edge_lines);
+            let stray_edge = content.starts_with('-')
+                && !entries.last().is_some_and(holds_edge_lines)
+                && flow::edge_line(content).is_some();
             match (key_of(content).filter(|_| top_level), entries.last_mut()) {
                 (Some((key, rest)), _) => {
                     margin.get_or_insert(indent);

@@ -1,6 +1,6 @@
 //! From a file's text to a [`Node`].
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::layout::{Entry, Layout, lines};
 use super::{DATE_KEYS, Header, MAX_FILE_BYTES, Node, Value, date, flow, is_list_key, scalar};
@@ -28,7 +28,7 @@ impl Node {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let layout = Layout::of(text)?;
         let mut header = Header::default();
-        let mut places: HashMap<String, usize> = HashMap::new();
+        let mut places: HashMap<String, usize> = HashMap::with_capacity(layout.entries.len());
         for entry in &layout.entries {
             if entry.is("edges") {
                 header.edges.extend(flow::edges(entry.value).into_iter().filter_map(|item| item.edge.ok()));

@@ -6,6 +6,10 @@ use super::layout::lines;
 
 /// The text that `raw`, everything after a key's colon, stands for.
 pub(super) fn read(raw: &str) -> String {
+    let plain = raw.trim();
+    if !plain.starts_with(['"', '\'', '>', '|']) && !plain.contains('\n') && !plain.contains('\r') {
+        return plain.to_owned();
+    }
     let first = lines(raw).next().map_or("", |(_, line)| line);
     if let Some(style) = block_style(first) {
         return block(style, &raw[first.len()..]);
@@ -28,7 +32,8 @@ pub(super) fn block_style(line: &str) -> Option<char> {
 
 /// For values that can hold no `#` of their own.
 pub(super) fn without_comment(text: &str) -> &str {
-    text.split_once(" #").map_or(text, |(before, _)| before).trim()
+    let comment = text.match_indices('#').find(|(at, _)| text[..*at].ends_with(' '));
+    comment.map_or(text, |(at, _)| &text[..at]).trim()
 }
 
 fn block(style: char, text: &str) -> String {

@@ -1,0 +1,70 @@
+//! Replaying the journal into fresh views.
+
+use spor_journal::{Journal, Snapshot};
+use spor_projections::{Graph, ViewsWriter, guarded, views_path};
+
+use crate::engine::PATIENCE;
+use crate::writer::Writer;
+use crate::{Check, Engine, Result};
+
+impl Engine {
+    /// Makes the views anew beside the old ones, which go on being read and written until the new are ready.
+    pub fn rebuild(&self) -> Result<()> {
+        let store = &self.home.store;
+        let _only_one = store.named_lock("rebuild", PATIENCE)?;
+        // Whoever closes a replaced file last waits while its blocks are freed. That must not be a hook.
+        let _old = std::fs::File::open(views_path(store));
+        let built = guarded(|| self.build_aside());
+        self.reporter.progress_ended();
+        match built {
+            Ok(()) => self.mending_views(|| Writer::open(self, Check::Nodes(&[])).map(drop)),
+            // It takes a writer to deal with damage.
+            Err(error) if error.is_damaged_journal() || error.is_damaged_views() => self.replace_damaged_views(),
+            Err(error) => {
+                ViewsWriter::discard_aside(store)?;
+                Err(error)
+            }
+        }
+    }
+
+    /// Throws the views away first, as nothing may be read from them.
+    pub(crate) fn replace_damaged_views(&self) -> Result<()> {
+        ViewsWriter::discard(&self.home.store.lock(PATIENCE)?)?;
+        guarded(|| Writer::open(self, Check::AllFiles).map(drop))
+    }
+
+    fn build_aside(&self) -> Result<()> {
+        let store = &self.home.store;
+        if !store.exists() {
+            return Ok(());
+        }
+        // Made before the journal is read, so that any erasure which the replay does not see discards them.
+        let mut views = ViewsWriter::aside(&store.lock(PATIENCE)?)?;
+        // The second pass takes most of what was written during the first, so that writers wait for little.
+        for check in [Check::AllFiles, Check::Nodes(&[])] {
+            if let Some(log) = Snapshot::open(store, PATIENCE)? {
+                self.catch_up(&mut views, &log, check)?;
+            }
+        }
+        let lock = store.lock(PATIENCE)?;
+        let journal = Journal::open(&lock)?;
+        if self.catch_up(&mut views, &journal.snapshot()?, Check::Nodes(&[]))? {
+            views.take_over(&lock)?;
+        }
+        Ok(ViewsWriter::discard_aside(store)?)
+    }
+
+    /// Edits to files are left for a writer to take in. `false` if the journal was replaced meanwhile.
+    fn catch_up(&self, views: &mut ViewsWriter, log: &Snapshot, check: Check<'_>) -> Result<bool> {
+        if !views.fit(log)? {
+            return Ok(false);
+        }
+        views.catch_up(log, |done, total| self.reporter.progress("replaying the journal", done, total))?;
+        views.remember_owner(self.actor())?;
+        if let Some(survey) = self.survey(&Graph::of(views)?, check)? {
+            survey.remember_unless_edited(views);
+        }
+        views.commit()?;
+        Ok(true)
+    }
+}
