@@ -19,6 +19,26 @@ pub fn id(number: usize) -> String {
     format!("{}-n{number}", KINDS[number % KINDS.len()].1)
 }
 
+/// The heading of the figures for a graph of this size.
+pub fn column(nodes: usize) -> String {
+    format!("{} nodes", crate::report::grouped(nodes))
+}
+
+/// The number of one of `orbit`'s active decisions, far from that of the run before.
+pub fn some_decision(run: usize, nodes: usize) -> usize {
+    run * 7919 % (nodes / 20).max(1) * 20
+}
+
+pub fn some_open_task(run: usize, nodes: usize) -> usize {
+    some_decision(run, nodes) + 9
+}
+
+/// The file of a task that is not in the graph.
+pub fn new_task(id: &str, seed: usize) -> String {
+    let (title, summary) = (words(seed, 7), words(seed, 22));
+    format!("---\nid: {id}\ntype: task\nrepo: orbit\ntitle: {title}\nsummary: {summary}\ndate: 2026-06-01\n---\n")
+}
+
 /// The same `count` words for the same seed.
 pub fn words(seed: usize, count: usize) -> String {
     let mut state = (seed as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1;

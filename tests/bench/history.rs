@@ -7,39 +7,37 @@ use spor_journal::{Journal, Store};
 use spor_projections::event::{ContextServed, Fact, FilesLost, FilesWritten, NodeChanged, NodeWritten, Via};
 use spor_projections::node::Edit;
 
-use crate::bench::{Bench, SPOR, call};
+use crate::bench::{Bench, spor};
 use crate::graph::{id, text, words};
+use crate::{hooks, report};
 
 const EVENTS_PER_NODE: usize = 10;
 const NODES_PER_COMMIT: usize = 2000;
 
 pub fn measure() {
-    let [small, large] = [100_000, 1_000_000].map(measure_with);
-    println!("  ten times the events take {:.1} times as long to replay", large / small);
+    [100_000, 1_000_000].into_iter().for_each(measure_with);
 }
 
-fn measure_with(events: usize) -> f64 {
-    println!("{events} events");
+fn measure_with(events: usize) {
+    report::heading("A long journal", format!("{} events", report::grouped(events)));
     let (mut bench, nodes) = (Bench::new(), events / EVENTS_PER_NODE);
     // Nothing is committed inside a code repo, so no drain competes with what is timed.
     bench.home = bench.repo.join("graph");
     write_journal(&Store::at(bench.home.join("store")), nodes);
-    let spor = |line: &str| call(SPOR, line, "");
-    bench.time(&spor("init"));
+    bench.once("Replay, and write every file", &spor("rebuild"));
+    bench.settle();
 
-    let (time, memory) = bench.time_and_memory(&spor("rebuild"));
-    println!(
-        "  {:24}{time:9.0} ms {:7} MB at most",
-        "replay the journal",
-        memory.map_or("?".into(), |mb| mb.to_string())
-    );
+    bench.row("`prompt-context`", |run| hooks::nth(&bench, "prompt-context", run, nodes));
+    bench.row("`log --limit 20`", |_| spor("log --limit 20"));
+    bench.row("`history`", |run| spor(&format!("history {}", id(run * 7919 % nodes))));
     let get = |run: usize, flags: &str| {
         let number = run * 7919 % nodes;
         spor(&format!("get {} --at {} {flags}", id(number), iso(time_of(number.midpoint(nodes)))))
     };
-    bench.row("get --at", |run| get(run, ""));
-    bench.row("get --at --json", |run| get(run, "--json"));
-    time
+    bench.row("`get --at`", |run| get(run, ""));
+    bench.row("`get --at --json`", |run| get(run, "--json"));
+    bench.row("`add`", |run| spor(&format!("add --type task {}", words(run, 12))));
+    bench.settle();
 }
 
 fn time_of(number: usize) -> i64 {

@@ -1,30 +1,60 @@
-//! Speed, as ratios to starting `true` within one run: `cargo bench -- [part] [nodes…]`.
+//! Speed, as ratios to starting `true` within one run: `cargo bench -- [part…] [nodes…]`.
+//!
+//! Figures show on stderr as they come. At the end stdout gets the tables of `docs/performance.md`.
 
+mod baselines;
 mod bench;
+mod commands;
 mod graph;
 mod history;
-mod interfaces;
+mod hooks;
+mod load;
 mod mcp;
 mod pages;
+mod report;
+mod store;
+
+use itertools::Itertools;
+
+use crate::bench::Bench;
+
+const SIZES: [usize; 3] = [100, 10_000, 100_000];
+
+type Part<Measure> = (&'static str, Measure);
+
+/// For each size these take turns on one home, which has that many nodes.
+const ON_A_GRAPH: &[Part<fn(&Bench, usize)>] = &[
+    ("store", store::measure),
+    ("hooks", hooks::measure),
+    ("commands", commands::measure),
+    ("mcp", mcp::measure),
+    ("pages", pages::measure),
+    ("load", load::measure),
+    ("baselines", baselines::measure),
+];
+
+/// These make their own data.
+const ALONE: &[Part<fn()>] = &[("history", history::measure)];
 
 fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let mut sizes: Vec<usize> = arguments.iter().filter_map(|argument| argument.parse().ok()).collect();
+    let arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with('-'));
+    let (mut sizes, named): (Vec<usize>, Vec<String>) =
+        arguments.map(|argument| argument.parse::<usize>().map_err(|_| argument)).partition_result();
     if sizes.is_empty() {
-        sizes = vec![100, 10_000];
+        sizes = SIZES.into();
     }
-    let named: Vec<&String> = arguments.iter().filter(|argument| argument.parse::<usize>().is_err()).collect();
-    let wanted = |part: &str| named.is_empty() || named.iter().any(|name| *name == part);
-    if wanted("history") {
-        history::measure();
+    let parts = ON_A_GRAPH.iter().map(|part| part.0).chain(ALONE.iter().map(|part| part.0)).collect_vec();
+    if let Some(unknown) = named.iter().find(|name| !parts.contains(&name.as_str())) {
+        eprintln!("there is no part called '{unknown}'; the parts are {}", parts.join(", "));
+        std::process::exit(1);
     }
-    if wanted("pages") {
-        sizes.iter().copied().for_each(pages::measure);
+    let wanted = |part: &str| named.is_empty() || named.iter().any(|name| name == part);
+
+    let on_a_graph = ON_A_GRAPH.iter().filter(|(part, _)| wanted(part)).collect_vec();
+    for nodes in sizes.into_iter().filter(|_| !on_a_graph.is_empty()) {
+        let bench = store::with_graph(nodes);
+        on_a_graph.iter().for_each(|(_, measure)| measure(&bench, nodes));
     }
-    if wanted("mcp") {
-        sizes.iter().copied().for_each(mcp::measure);
-    }
-    if wanted("interfaces") {
-        sizes.into_iter().for_each(interfaces::measure);
-    }
+    ALONE.iter().filter(|(part, _)| wanted(part)).for_each(|(_, measure)| measure());
+    report::print();
 }

@@ -8,19 +8,18 @@ use reqwest::blocking::Client;
 use serde_json::{Value, json};
 use spor_engine::ports::{iso, wall_clock};
 
-use crate::bench::{Bench, SPOR, call};
+use crate::bench::{Bench, SPOR};
 use crate::graph::{self, id, words};
+use crate::report;
 
 const HUB_NEIGHBOURS: usize = 5_000;
 const RECENT_CHANGES: usize = 100;
 const CALLS: i64 = 10_000;
 
-pub fn measure(nodes: usize) {
-    println!("{nodes} nodes, in the web view");
-    let bench = Bench::new();
-    write_home(&bench, nodes);
-    let spor = |line: &str| bench.time(&call(SPOR, line, ""));
-    spor("drain");
+pub fn measure(bench: &Bench, nodes: usize) {
+    report::heading("Pages", graph::column(nodes));
+    add_hub_and_calls(bench, nodes);
+    bench.settle();
     let event = |filter: &str| {
         let log = bench.command(SPOR).args(["log", "--json", "-n", "1"]).args(filter.split(' ')).output().unwrap();
         serde_json::from_slice::<Value>(&log.stdout).unwrap()["id"].as_str().unwrap().to_owned()
@@ -31,7 +30,7 @@ pub fn measure(nodes: usize) {
         let text = graph::text(number, nodes).replace("title: ", "title: changed ");
         std::fs::write(bench.home.join(format!("nodes/{}.md", id(number))), text).unwrap();
     }
-    spor("drain");
+    bench.settle();
 
     let mut server = bench.command(SPOR).args(["ui", "--no-open"]).stdout(Stdio::piped()).spawn().unwrap();
     let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -48,7 +47,7 @@ pub fn measure(nodes: usize) {
         start.elapsed().as_secs_f64() * 1000.0
     };
     let row = |name: &str, nth: &dyn Fn(usize) -> String| bench.row_of(name, |run| time(&nth(run)));
-    let once = |name: &str, path: &str| println!("  {name:24}{:9.0} ms", time(path));
+    let once = |name: &str, path: &str| report::figure(name, report::duration(time(path)));
     let some = |run: usize| run * 7919 % nodes;
     once("the first page", "/");
     row("project", &|_| "/".into());
@@ -71,14 +70,13 @@ pub fn measure(nodes: usize) {
     row("cost, a year", &|_| "/cost?days=365".into());
     for (name, at) in [("100 changes back", &lately), ("halfway back", &halfway)] {
         once(name, &format!("/?at={at}"));
-        row("  and further pages", &|run| format!("/nodes?q={}&at={at}", words(some(run), 5)));
+        row(&format!("{name}, further pages"), &|run| format!("/nodes?q={}&at={at}", words(some(run), 5)));
     }
     server.kill().and_then(|()| server.wait()).unwrap();
 }
 
-/// The usual graph, one node with very many neighbours, and a year of model calls.
-fn write_home(bench: &Bench, nodes: usize) {
-    graph::write(&bench.home.join("nodes"), nodes);
+/// One node with very many neighbours, and a year of model calls.
+fn add_hub_and_calls(bench: &Bench, nodes: usize) {
     let edges: String =
         (0..HUB_NEIGHBOURS.min(nodes)).map(|to| format!("  - {{type: mentions, to: {}}}\n", id(to))).collect();
     let hub = format!("---\nid: art-hub\ntype: artifact\ntitle: Hub\nsummary: Hub\nedges:\n{edges}---\n");
