@@ -61,7 +61,7 @@ impl Bench {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(which::which(program).unwrap());
         command.current_dir(&self.repo).env_clear().env("HOME", self.scratch.path()).env("SPOR_HOME", &self.home);
-        command.env("PATH", self.path("bin")).stderr(Stdio::null());
+        command.env("PATH", self.path("bin")).env("SPOR_SESSION_ID", "bench").stderr(Stdio::null());
         command
     }
 

@@ -23,7 +23,7 @@ pub fn heading(table: &str, column: impl Into<String>) {
 
 /// Keeps a figure for the tables, and shows it on stderr meanwhile.
 pub fn figure(row: &str, text: String) {
-    eprintln!("  {row:40}{text}");
+    eprintln!("  {row:48}{text}");
     let (table, column) = HEADING.lock().unwrap().clone();
     CELLS.lock().unwrap().push(Cell { table, column, row: row.to_owned(), text });
 }
