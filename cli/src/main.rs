@@ -11,6 +11,7 @@ mod wiring;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use spor_hook::Launcher;
 use spor_workspace::Env;
@@ -35,13 +36,20 @@ impl std::error::Error for Failed {}
 
 fn main() -> ExitCode {
     // redb panics on some damaged pages. The engine catches that and rebuilds, so it is no news to the user.
+    static PANIC_REPORTED: AtomicBool = AtomicBool::new(false);
     let report_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         if panic.location().is_none_or(|location| !location.file().contains("redb")) {
+            PANIC_REPORTED.store(true, Ordering::Relaxed);
             report_panic(panic);
         }
     }));
-    let Err(error) = run() else { return ExitCode::SUCCESS };
+    spor_hook::survive_file_size_limit();
+    let outcome = match spor_journal::database::guarded(|| Ok::<_, spor_engine::Error>(run())) {
+        Err(_) if PANIC_REPORTED.load(Ordering::Relaxed) => return ExitCode::from(101),
+        outcome => outcome.unwrap_or_else(|damage| Err(damage.into())),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }

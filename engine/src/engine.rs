@@ -12,7 +12,7 @@ use spor_projections::{Graph, Tables, Views, ViewsWriter, git, guarded};
 use crate::ports::{Clock, Reporter, Scripts};
 use crate::write::Batch;
 use crate::writer::Writer;
-use crate::{Home, Result, take_in};
+use crate::{Home, Result, recovery, take_in};
 
 /// How long a writer waits for another. Taking in 100,000 files fits in it.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
@@ -71,7 +71,14 @@ impl Engine {
 
     /// Runs `query` on current views. It may run twice, if the views turn out to be damaged.
     pub fn read<T>(&self, check: Check<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
-        self.mending_views(|| query(&Graph::of(&*self.current_views(check)?)?))
+        let answer = |views: Views| query(&Graph::of(&views)?);
+        match guarded(|| answer(self.current_views(check)?)) {
+            Err(error) if error.is_damaged_views() => guarded(|| match self.rebuild() {
+                Err(error) if error.is_unwritable() => answer(self.views_caught_up_in_memory(None)?),
+                rebuilt => answer(rebuilt.and_then(|()| self.current_views(check))?),
+            }),
+            outcome => outcome,
+        }
     }
 
     /// Like [`Self::read`], with the journal as well. `None` if nothing was ever written.
@@ -101,17 +108,26 @@ impl Engine {
             Ok((writer, outcome, drafts))
         })?;
         let events = writer.append(drafts)?;
-        match guarded(move || writer.project(&events)) {
-            // The events are in the log, so they must not be decided again: a fresh writer projects them.
-            Err(error) if error.is_damaged_views() => self.rebuild()?,
-            projected => projected?,
+        // The events are in the log, so they must not be decided again, by us or by a caller who hears of a failure.
+        let projected = match guarded(move || writer.project(&events)) {
+            Err(error) if error.is_damaged_views() => self.rebuild(),
+            projected => projected,
+        };
+        if let Err(error) = projected {
+            self.warn_once(format!("the journal has the change, but the views and files lag behind it: {error}"));
+            self.leave_work();
         }
         Ok(outcome)
     }
 
-    /// Throws the views away and replays the journal.
+    /// Deals with any damage to the journal, throws the views away and replays it.
     pub fn rebuild(&self) -> Result<()> {
-        ViewsWriter::discard(&self.home.store.lock(PATIENCE)?)?;
+        let lock = self.home.store.lock(PATIENCE)?;
+        if let Some(fault) = self.check_journal(Some(&lock))?.1.first() {
+            recovery::recover(self, &lock, fault)?;
+        }
+        ViewsWriter::discard(&lock)?;
+        drop(lock);
         guarded(|| Writer::open(self, Check::AllFiles).map(drop))
     }
 
@@ -126,25 +142,32 @@ impl Engine {
         if !self.home.exists() {
             return Ok(Views::in_memory(Tables::in_memory()));
         }
+        match self.stored_views(check) {
+            Err(error) if error.is_unwritable() => {
+                self.views_caught_up_in_memory(Views::open(&self.home.store, Duration::ZERO).ok().flatten())
+            }
+            views => views,
+        }
+    }
+
+    fn stored_views(&self, check: Check<'_>) -> Result<Views> {
         if let Some(views) = self.views_if_current(check)? {
             return Ok(views);
         }
         // Opened while the writer still holds the lock, so that nobody can discard them first.
-        let _writer = match Writer::open(self, check) {
-            Err(error) if error.is_read_only() => return self.views_caught_up_in_memory(),
-            writer => writer?,
-        };
+        let _writer = Writer::open(self, check)?;
         Views::open(&self.home.store, PATIENCE)?
             .ok_or_else(|| spor_projections::Error::ViewsDamaged("missing".into()).into())
     }
 
     /// For a home that we may read and not write: what a writer would store is only staged.
-    fn views_caught_up_in_memory(&self) -> Result<Views> {
-        let store = &self.home.store;
+    fn views_caught_up_in_memory(&self, stored: Option<Views>) -> Result<Views> {
         let mut views = Views::in_memory(Tables::in_memory());
-        // Views first: the log can only be ahead of them.
-        let stored = Views::open(store, Duration::ZERO).ok().flatten();
-        if let Ok(Some(log)) = Snapshot::open(store, Duration::ZERO) {
+        // Opened after the views, so it can only be ahead of them.
+        let log = Snapshot::open(&self.home.store, Duration::ZERO).inspect_err(|error| {
+            self.warn_once(format!("this answer comes from the files alone, as the journal cannot be read: {error}"))
+        });
+        if let Ok(Some(log)) = log {
             if let Some(stored) = stored
                 && stored.progress()?.cursor.map_or(Ok(true), |cursor| log.contains(cursor))?
             {

@@ -7,8 +7,8 @@ pub enum Error {
     /// Bad input: one line that names the cause and the way out. Nothing was changed.
     #[error("{0}")]
     Refused(String),
-    #[error(transparent)]
-    Storage(#[from] spor_projections::Error),
+    #[error("{}{}", .0, cure(.0).map(|cure| format!("; {cure}")).unwrap_or_default())]
+    Storage(spor_projections::Error),
 }
 
 impl Error {
@@ -16,14 +16,41 @@ impl Error {
         matches!(self, Self::Storage(spor_projections::Error::ViewsDamaged(_)))
     }
 
-    pub(crate) fn is_read_only(&self) -> bool {
-        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        matches!(self, Self::Storage(spor_projections::Error::Journal(spor_journal::Error::Io(error)))
-            if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
+    /// The disk is full, or not ours to write.
+    pub(crate) fn is_unwritable(&self) -> bool {
+        matches!(self, Self::Storage(error) if io_error(error).and_then(cure_for_disk).is_some())
     }
 
     pub(crate) fn is_damaged_journal(&self) -> bool {
         matches!(self, Self::Storage(spor_projections::Error::Journal(spor_journal::Error::Damaged(_))))
+    }
+}
+
+fn io_error(error: &spor_projections::Error) -> Option<&std::io::Error> {
+    use spor_projections::Error::{Io, Journal};
+    if let Io(error) | Journal(spor_journal::Error::Io(error)) = error { Some(error) } else { None }
+}
+
+fn cure(error: &spor_projections::Error) -> Option<&'static str> {
+    match error {
+        spor_projections::Error::Journal(spor_journal::Error::Damaged(_)) => Some("`spor doctor` names the cure"),
+        error => io_error(error).and_then(cure_for_disk),
+    }
+}
+
+pub(crate) fn cure_for_disk(error: &std::io::Error) -> Option<&'static str> {
+    use std::io::ErrorKind::{FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    match error.kind() {
+        StorageFull | QuotaExceeded => Some("free some space on that disk"),
+        FileTooLarge => Some("raise the limit on file sizes (`ulimit -f`)"),
+        PermissionDenied | ReadOnlyFilesystem => Some("check its permissions, and any sandbox that this runs in"),
+        _ => None,
+    }
+}
+
+impl From<spor_projections::Error> for Error {
+    fn from(error: spor_projections::Error) -> Self {
+        Self::Storage(error)
     }
 }
 

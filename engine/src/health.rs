@@ -1,14 +1,22 @@
 //! What `doctor` reports on. The store is looked at before anything is caught up, so that lag shows.
 
-use spor_journal::{Snapshot, database};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use fs_err::os::unix::fs::FileExt;
+use spor_journal::{Snapshot, WriteLock, database};
 use spor_projections::work::Job;
 use spor_projections::{Graph, Views, guarded};
 
 use crate::engine::PATIENCE;
+use crate::error::cure_for_disk;
 use crate::redact::first_secret;
 use crate::{Check, Engine, Result, distill};
 
 const RECENT_ERRORS: usize = 3;
+/// About what one command adds to the journal, the views and git.
+const ROOM_FOR_A_WRITE: usize = 512 << 10;
+const CLOCK_SLACK_MS: i64 = 3_600_000;
 
 #[derive(Debug, Default)]
 pub struct StoreHealth {
@@ -18,7 +26,14 @@ pub struct StoreHealth {
     pub set_aside: Vec<String>,
     /// Events that the views have not read. `None` if there are no usable views.
     pub views_behind: Option<u64>,
+    pub views_are_damaged: bool,
     pub inbox: usize,
+    /// Inbox entries and other small files that could not be read.
+    pub damaged_files: Vec<PathBuf>,
+    /// Why nothing can be written, and the cure.
+    pub unwritable: Option<(String, &'static str)>,
+    /// The time of the last event, if the clock has been set back since.
+    pub written_in_the_future: Option<i64>,
     pub recent_errors: Vec<String>,
 }
 
@@ -39,13 +54,17 @@ pub struct GraphHealth {
 impl Engine {
     pub fn store_health(&self) -> Result<StoreHealth> {
         let store = &self.home.store;
-        let log = std::fs::read_to_string(self.home.error_log()).unwrap_or_default();
+        let log = std::fs::read(self.home.error_log()).unwrap_or_default();
         let names = std::fs::read_dir(store.dir())
             .into_iter()
             .flatten()
             .flatten()
             .map(|file| file.path().display().to_string());
-        let (events, faults) = self.check_journal();
+        let unwritable = self.try_writing().err();
+        let lock = unwritable.is_none().then(|| self.lock_if_idle()).flatten();
+        let (events, faults) = self.check_journal(lock.as_ref())?;
+        let views_damage = Views::check_pages(store, lock.as_ref()).err().map(crate::Error::from);
+        drop(lock);
         let position = guarded(|| {
             Views::open(store, PATIENCE)?.map(|views| Ok::<_, crate::Error>(views.progress()?.position())).transpose()
         });
@@ -54,22 +73,68 @@ impl Engine {
             faults,
             set_aside: names.filter(|path| path.contains("/events.damaged-")).collect(),
             views_behind: position.unwrap_or_default().map(|position| events.saturating_sub(position)),
+            views_are_damaged: views_damage.is_some_and(|error| error.is_damaged_views()),
             inbox: store.inbox().depth(usize::MAX)?,
-            recent_errors: log.lines().rev().take(RECENT_ERRORS).map(str::to_owned).collect(),
+            damaged_files: store.inbox().damaged()?.into_iter().chain(self.damaged_leases()).collect(),
+            unwritable: unwritable.map(|error| (error.to_string(), cure_for_disk(&error).unwrap_or("check that disk"))),
+            written_in_the_future: self.last_event_time().filter(|time| *time > self.clock.now() + CLOCK_SLACK_MS),
+            recent_errors: String::from_utf8_lossy(&log).lines().rev().take(RECENT_ERRORS).map(str::to_owned).collect(),
         })
     }
 
-    /// The number of events, and all that is wrong with their hashes and chains.
-    pub(crate) fn check_journal(&self) -> (u64, Vec<String>) {
-        let checked = database::guarded(|| {
-            let Some(log) = Snapshot::open(&self.home.store, PATIENCE)? else { return Ok((0, Vec::new())) };
-            Ok((log.head()?.map_or(0, |head| head.position), log.verify()?.iter().map(ToString::to_string).collect()))
+    fn try_writing(&self) -> std::io::Result<()> {
+        if !self.home.exists() {
+            return Ok(());
+        }
+        let store = self.home.store.dir();
+        let probe = if store.exists() { store } else { &self.home.dir }.join(".spor-probe");
+        // As far in as a commit would write, which a limit on file sizes may forbid.
+        let end = self.home.store.events_path().metadata().map_or(0, |file| file.len());
+        let written = fs_err::File::create(&probe).and_then(|file| file.write_all_at(&vec![1; ROOM_FOR_A_WRITE], end));
+        let _ = std::fs::remove_file(probe);
+        written
+    }
+
+    /// A check that has the writers' lock sees more, but none is worth waiting for it.
+    pub(crate) fn lock_if_idle(&self) -> Option<WriteLock> {
+        self.home.store.exists().then(|| self.home.store.lock(Duration::ZERO).ok()).flatten()
+    }
+
+    fn last_event_time(&self) -> Option<i64> {
+        let last = database::guarded(|| {
+            let Some(log) = Snapshot::open(&self.home.store, PATIENCE)? else { return Ok(None) };
+            log.after(0)?.next_back().transpose()
         });
-        checked.unwrap_or_else(|error: spor_journal::Error| (0, vec![format!("the journal: {error}")]))
+        Some(last.ok()??.envelope.time)
+    }
+
+    /// The number of events, and all that is wrong with their hashes, their chains and the file that holds them.
+    pub(crate) fn check_journal(&self, lock: Option<&WriteLock>) -> Result<(u64, Vec<String>)> {
+        let store = &self.home.store;
+        let (mut events, mut faults) = (0, Vec::new());
+        let pages = database::check_pages(&store.events_path(), lock);
+        let read = database::guarded(|| {
+            if let Some(log) = Snapshot::open(store, if lock.is_some() { Duration::ZERO } else { PATIENCE })? {
+                faults = log.verify()?.iter().map(ToString::to_string).collect();
+                events = log.head()?.map_or(0, |head| head.position);
+            }
+            Ok(())
+        });
+        // A full disk can stop the check of the pages, and says nothing of them.
+        let damaged_pages = pages.err().filter(|error| matches!(error, spor_journal::Error::Damaged(_)));
+        match damaged_pages.or(read.err()) {
+            None => {}
+            Some(error @ spor_journal::Error::Damaged(_)) => faults.push(format!("the journal: {error}")),
+            Some(error) => return Err(error.into()),
+        }
+        Ok((events, faults))
     }
 
     pub fn graph_health(&self) -> Result<GraphHealth> {
-        self.take_inbox()?;
+        match self.take_inbox() {
+            Err(error) if error.is_unwritable() => {}
+            taken => taken?,
+        }
         self.read(Check::AllFiles, |graph| {
             let problems = self.home.folder.survey(graph, 0)?.problems;
             Ok(GraphHealth {

@@ -89,6 +89,8 @@ pub fn remove_files_older_than(folder: &Path, age: std::time::Duration) -> std::
 /// Replaces a small state file whole, so that a reader never sees half of it. Its writers must take turns.
 pub(crate) fn replace_json(path: &Path, value: &impl serde::Serialize) -> std::io::Result<()> {
     let draft = path.with_extension("new");
-    fs_err::write(&draft, serde_json::to_vec(value)?)?;
+    let mut file = fs_err::File::create(&draft)?;
+    file.write_all(&serde_json::to_vec(value)?)?;
+    file.sync_all()?;
     fs_err::rename(draft, path)
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use spor_journal::FileLock;
 use spor_projections::git::name_and_email;
 use spor_projections::graph::Head;
+use spor_projections::node::blob_id;
 
 use crate::engine::PATIENCE;
 use crate::home::replace_json;
@@ -20,6 +21,8 @@ const MINUTE_MS: i64 = 60_000;
 const DEFAULT_MS: i64 = 45 * MINUTE_MS;
 pub const LONGEST_MS: i64 = 8 * 60 * MINUTE_MS;
 const RESERVATION_MS: i64 = 48 * 60 * MINUTE_MS;
+/// A lease that ends later than this was made before the clock was set back, and would never lapse.
+const BELIEVABLE_MS: i64 = RESERVATION_MS + LONGEST_MS;
 const FILE: &str = "leases.json";
 
 /// Who is asking. All of a machine's agents write as one person, so only a session tells them apart.
@@ -115,12 +118,21 @@ impl Engine {
     pub fn leases(&self) -> Vec<Lease> {
         let (store, now) = (self.home.store.dir(), self.clock.now());
         // Leases are disposable, so a file that cannot be read holds none.
-        let mut leases: Vec<Lease> =
-            serde_json::from_slice(&std::fs::read(store.join(FILE)).unwrap_or_default()).unwrap_or_default();
+        let mut leases = self.saved_leases().unwrap_or_default();
         let is_alive =
             |holder: &Holder| holder.presence.as_ref().is_none_or(|file| presence::is_present(&store.join(file)));
-        leases.retain(|lease| lease.expires > now && is_alive(&lease.holder));
+        leases.retain(|lease| lease.expires > now && lease.expires <= now + BELIEVABLE_MS && is_alive(&lease.holder));
         leases
+    }
+
+    /// `None` unless the file is there and holds what was saved.
+    fn saved_leases(&self) -> Option<Vec<Lease>> {
+        let saved: Saved = serde_json::from_slice(&std::fs::read(self.home.store.dir().join(FILE)).ok()?).ok()?;
+        (saved.checksum == checksum(&saved.leases)).then_some(saved.leases)
+    }
+
+    pub(crate) fn damaged_leases(&self) -> Option<PathBuf> {
+        Some(self.home.store.dir().join(FILE)).filter(|file| file.exists() && self.saved_leases().is_none())
     }
 
     pub fn claims(&self) -> Result<Claims<'_>> {
@@ -213,9 +225,26 @@ impl Claims<'_> {
         self.save()
     }
 
-    fn save(&self) -> Result<()> {
-        Ok(replace_json(&self.engine.home.store.dir().join(FILE), &self.leases)?)
+    /// Ends the claims whose saved text `is_unwanted`.
+    pub(crate) fn end_those(&mut self, is_unwanted: impl Fn(&str) -> bool) -> Result<()> {
+        self.leases.retain(|lease| !is_unwanted(&json!(lease).to_string()));
+        self.save()
     }
+
+    fn save(&self) -> Result<()> {
+        let saved = Saved { checksum: checksum(&self.leases), leases: self.leases.clone() };
+        Ok(replace_json(&self.engine.home.store.dir().join(FILE), &saved)?)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    leases: Vec<Lease>,
+    checksum: String,
+}
+
+fn checksum(leases: &[Lease]) -> String {
+    hex::encode(blob_id(&json!(leases).to_string()))
 }
 
 /// Why a node is no longer work, as words to follow its id.

@@ -1,4 +1,4 @@
-//! Setting a damaged journal aside, and saying what went with it.
+//! Mending a damaged journal, or setting it aside and saying what went with it.
 
 use std::time::Duration;
 
@@ -19,8 +19,22 @@ pub(crate) fn set_aside(lock: &WriteLock, damage: &str) -> Result<String> {
     Ok(format!("the journal could not be read ({}) and is kept as {}", one_line(damage, 120), aside.display()))
 }
 
+/// Leaves the store with a sound journal, or with none.
+pub(crate) fn recover(engine: &Engine, lock: &WriteLock, damage: &str) -> Result<()> {
+    match spor_journal::mend(lock) {
+        Ok(()) => {
+            let news = format!("the journal's file was damaged ({}) and is mended; no event was lost", one_line(damage, 120));
+            engine.home.log_error(engine.clock.now(), "journal", &news);
+            engine.reporter.warn(&news);
+            Ok(())
+        }
+        Err(error @ spor_journal::Error::Io(_)) => Err(error.into()),
+        Err(_) => start_afresh(engine, lock, damage),
+    }
+}
+
 /// The files and their git history then make a new journal, as for a home that never had one.
-pub(crate) fn start_afresh(engine: &Engine, lock: &WriteLock, damage: &str) -> Result<()> {
+fn start_afresh(engine: &Engine, lock: &WriteLock, damage: &str) -> Result<()> {
     let in_git = Repository::around(&engine.home.folder).ok().flatten().and_then(|git| git.head()).is_some();
     let (history, revisions) = if in_git {
         ("their committed revisions from git, ", "revisions between commits")

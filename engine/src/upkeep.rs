@@ -36,10 +36,14 @@ impl Engine {
         if !store.exists() {
             self.read(Check::AllFiles, |_| Ok(()))?;
         }
-        let (events, faults) = self.check_journal();
+        let lock = self.lock_if_idle();
+        let (events, faults) = self.check_journal(lock.as_ref())?;
+        let pages = Views::check_pages(store, lock.as_ref()).map_err(crate::Error::from);
+        drop(lock);
         let mut verified = Verified { events, faults, nodes: 0 };
         if verified.faults.is_empty() && store.exists() {
-            match guarded(|| self.compare_views_with_replay(&mut verified)) {
+            let damaged = pages.err().filter(crate::Error::is_damaged_views);
+            match damaged.map_or_else(|| guarded(|| self.compare_views_with_replay(&mut verified)), Err) {
                 Err(error) if error.is_damaged_views() => verified.faults.push(error.to_string()),
                 compared => compared?,
             }

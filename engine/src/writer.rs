@@ -23,7 +23,7 @@ impl<'e> Writer<'e> {
         let lock = engine.home.store.lock(PATIENCE)?;
         let (journal, views) = match caught_up(engine, &lock) {
             Err(error) if error.is_damaged_journal() => {
-                recovery::start_afresh(engine, &lock, &error.to_string())?;
+                recovery::recover(engine, &lock, &error.to_string())?;
                 caught_up(engine, &lock)?
             }
             opened => opened?,
@@ -44,7 +44,8 @@ impl<'e> Writer<'e> {
         if drafts.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.journal.append(drafts, self.views.progress()?.cursor)?)
+        let head = self.views.progress()?.cursor;
+        Ok(database::guarded(|| self.journal.append(drafts, head))?)
     }
 
     /// Folds `events`, writes the files that lag, and commits the views.
@@ -121,6 +122,7 @@ impl<'e> Writer<'e> {
 fn caught_up(engine: &Engine, lock: &WriteLock) -> Result<(Journal, ViewsWriter)> {
     let (journal, log) = database::guarded(|| {
         let journal = Journal::open(lock)?;
+        journal.snapshot()?.head()?;
         journal.take_inbox()?;
         let log = journal.snapshot()?;
         Ok::<_, spor_journal::Error>((journal, log))

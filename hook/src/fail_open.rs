@@ -2,8 +2,10 @@
 
 use std::io::{self, Read, Write};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
+use signal_hook::consts::{SIGABRT, SIGXFSZ};
 use spor_engine::text::one_line;
 use spor_workspace::Env;
 
@@ -17,6 +19,9 @@ const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 /// Runs `spor-hook`. It returns, or ends the process with exit code 0.
 pub fn main() {
     std::panic::set_hook(Box::new(|_| {}));
+    survive_file_size_limit();
+    // Running out of memory or stack aborts, and cannot be caught.
+    let _ = signal_hook::flag::register_conditional_shutdown(SIGABRT, 0, Arc::new(true.into()));
     let arguments: Vec<String> =
         std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
     let outcome = std::panic::catch_unwind(|| match arguments.split_first() {
@@ -33,6 +38,11 @@ pub fn main() {
     if let Ok(Err(message)) = outcome {
         let _ = writeln!(io::stderr(), "spor-hook: {message}");
     }
+}
+
+/// Makes a write past `ulimit -f` fail like one to a full disk. By default it kills the process.
+pub fn survive_file_size_limit() {
+    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
 }
 
 fn run(invocation: Invocation) -> Result<(), String> {

@@ -2,6 +2,7 @@
 
 use spor_hosts::install::Scope;
 use spor_hosts::{HookEvent, Host};
+use spor_projections::work::LONGEST_DELAY_SECONDS;
 
 pub(crate) const USAGE: &str = "\
 Usage: spor-hook <event> [--host <host>] [--scope user|repo] [--debounce <seconds>]
@@ -33,8 +34,9 @@ impl Invocation {
                 ("--host", Some(host)) => invocation.host = host.parse().map_err(|error| format!("{error}"))?,
                 ("--scope", Some(scope)) => invocation.scope = scope.parse()?,
                 ("--debounce", Some(seconds)) => {
+                    let seconds = seconds.parse().ok().filter(|seconds| *seconds <= LONGEST_DELAY_SECONDS);
                     invocation.debounce_seconds =
-                        seconds.parse().map_err(|_| "--debounce takes a whole number of seconds")?;
+                        seconds.ok_or(format!("--debounce takes a whole number of seconds, up to {LONGEST_DELAY_SECONDS}"))?;
                 }
                 ("--host" | "--scope" | "--debounce", None) => return Err(format!("{flag} needs a value")),
                 _ => return Err(spor_engine::text::unknown("flag", flag, ["--host", "--scope", "--debounce"])),

@@ -22,7 +22,7 @@ mod session_start;
 mod site;
 
 pub use call::{Error, respond};
-pub use fail_open::main;
+pub use fail_open::{main, survive_file_size_limit};
 pub use invocation::Invocation;
 pub use launch::Launcher;
 pub use memory::forget_old_sessions;

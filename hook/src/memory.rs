@@ -49,8 +49,8 @@ impl Memory {
     pub fn of(store: &Store, session: Option<&str>) -> Self {
         // Hashed, because a session id is the host's text and not a file name.
         let path = session.map(|session| folder(store).join(&blake3::hash(session.as_bytes()).to_hex()[..24]));
-        let lines = path.as_ref().and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
-        Self { path, lines }
+        let lines = path.as_ref().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+        Self { path, lines: String::from_utf8_lossy(&lines).into_owned() }
     }
 
     pub fn keys(&self, mark: Mark) -> impl Iterator<Item = &str> {

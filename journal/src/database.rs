@@ -1,17 +1,19 @@
 //! Opening a redb file in a store so that readers, writers and crashes can all overlap.
 
+use std::cmp::Ordering;
+use std::ops::Bound;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Duration;
 
-use redb::{Builder, ConcurrencyMode, Database, DatabaseError, ReadOnlyDatabase, WriteTransaction};
+use redb::{Builder, ConcurrencyMode, Database, DatabaseError, Key, ReadOnlyDatabase, ReadableTable, Value, WriteTransaction};
 
 use crate::{Error, Result, Store, WriteLock};
 
 /// Filled only as pages are touched. A smaller one makes a large commit write its pages twice.
 const CACHE_BYTES: usize = 64 << 20;
 
-fn builder() -> Builder {
+pub(crate) fn builder() -> Builder {
     let mut builder = Database::builder();
     builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(CACHE_BYTES);
     builder
@@ -29,10 +31,15 @@ pub fn open_for_writing(
     // Built under another name, so that nobody ever opens a half-made file.
     let unfinished = path.with_extension("new");
     fs_err::File::create(&unfinished)?;
-    let database = builder().create(&unfinished)?;
-    let transaction = database.begin_write()?;
-    initialise(&transaction)?;
-    transaction.commit()?;
+    let build = || {
+        let database = builder().create(&unfinished)?;
+        let transaction = database.begin_write()?;
+        initialise(&transaction)?;
+        transaction.commit()?;
+        Ok::<_, Error>(database)
+    };
+    // On a full disk, half a file would keep the last of the room.
+    let database = build().inspect_err(|_| drop(fs_err::remove_file(&unfinished)))?;
     fs_err::rename(&unfinished, path)?;
     fs_err::File::open(lock.store().dir())?.sync_all()?;
     Ok(database)
@@ -50,6 +57,40 @@ pub fn open_for_reading(store: &Store, path: &Path, patience: Duration) -> Resul
         }
         Err(error) => Err(error.into()),
     })
+}
+
+/// Checks every page against its checksum, which redb otherwise does only after a crash.
+/// The record of which pages are free can be checked only by a writer.
+pub fn check_pages(path: &Path, lock: Option<&WriteLock>) -> Result<()> {
+    let mut builder = builder();
+    builder.set_check_integrity_on_open(true);
+    guarded(|| match builder.open_read_only(path) {
+        Err(_) if !path.exists() => Ok(()),
+        Ok(_) | Err(DatabaseError::RepairAborted) if lock.is_some() => Ok(builder.open(path)?.close()?),
+        // A crashed writer's file is checked as it is repaired.
+        Ok(_) | Err(DatabaseError::RepairAborted) => Ok(()),
+        Err(error) => Err(error.into()),
+    })
+}
+
+/// Whether the table has `key`, with proof. A damaged key can mislead a search, which then ends beside the
+/// damage, or between two entries that the sought key does not lie between.
+pub fn surely_contains<K: Key + 'static, V: Value + 'static>(
+    table: &impl ReadableTable<K, V>,
+    key: &K::SelfType<'_>,
+    is_sound: impl Fn(K::SelfType<'_>, V::SelfType<'_>) -> Result<bool>,
+) -> Result<bool> {
+    let mut gap = table.lower_bound(Bound::Included(key))?;
+    let mut found = false;
+    for (is_before, entry) in [(true, gap.peek_prev()?), (false, gap.peek_next()?)] {
+        let Some((neighbour, value)) = entry else { continue };
+        let order = K::compare(K::as_bytes(&neighbour.value()).as_ref(), K::as_bytes(key).as_ref());
+        if (order == Ordering::Less) != is_before || !is_sound(neighbour.value(), value.value())? {
+            return Err(Error::Damaged("an entry is altered or out of place".into()));
+        }
+        found = order == Ordering::Equal;
+    }
+    Ok(found)
 }
 
 /// redb trusts its pages, and panics on some kinds of damage.

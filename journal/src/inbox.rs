@@ -8,6 +8,7 @@ use crate::log::random;
 use crate::{Draft, Result, Store};
 
 const ENTRY: &str = ".batch";
+const DAMAGED: &str = "-damaged";
 
 /// One file per batch, named so that name order is arrival order. [`crate::Journal::take_inbox`] empties it.
 #[derive(Clone, Debug)]
@@ -28,42 +29,62 @@ impl Inbox {
     pub fn post(&self, batch: &[Draft]) -> Result<()> {
         let nanos = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         let name = format!("{nanos:020}-{}", hex::encode(random::<6>()?));
-        let bytes = rmp_serde::to_vec(batch).expect("drafts hold only plain data");
+        let mut bytes = rmp_serde::to_vec(batch).expect("drafts hold only plain data");
+        // Once in the log, a damaged draft would be hashed as it is and pass for sound.
+        bytes.extend(blake3::hash(&bytes).as_bytes());
         let unfinished = self.dir().join(&name);
         if fs_err::write(&unfinished, &bytes).is_err() {
             self.store.create()?;
             fs_err::create_dir_all(self.dir())?;
-            fs_err::write(&unfinished, &bytes)?;
+            fs_err::write(&unfinished, &bytes).inspect_err(|_| drop(fs_err::remove_file(&unfinished)))?;
         }
         Ok(fs_err::rename(unfinished, self.dir().join(name + ENTRY))?)
     }
 
     /// How many batches wait, counting no further than `limit`.
     pub fn depth(&self, limit: usize) -> Result<usize> {
-        Ok(self.entries()?.take(limit).count())
+        Ok(self.entries(ENTRY)?.take(limit).count())
+    }
+
+    /// The entries that could not be read, and were left out of the log.
+    pub fn damaged(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.entries(DAMAGED)?.map(|name| self.dir().join(name)).collect())
     }
 
     pub(crate) fn names(&self) -> Result<Vec<String>> {
-        let mut names: Vec<String> = self.entries()?.collect();
+        let mut names: Vec<String> = self.entries(ENTRY)?.collect();
         names.sort();
         Ok(names)
     }
 
-    fn entries(&self) -> io::Result<impl Iterator<Item = String> + use<>> {
+    fn entries(&self, ending: &'static str) -> io::Result<impl Iterator<Item = String> + use<>> {
         let listing = match fs_err::read_dir(self.dir()) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             listing => Some(listing?),
         };
         let names = listing.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-        Ok(names.filter(|name| name.ends_with(ENTRY)))
+        Ok(names.filter(move |name| name.ends_with(ending)))
     }
 
-    /// `None` for a file that a power cut left short: there is nothing in it to save.
+    /// `None` for an entry that is cut short, altered or unreadable. It is set aside, and so holds up no writer.
     pub(crate) fn read(&self, name: &str) -> Result<Option<Vec<Draft>>> {
-        Ok(rmp_serde::from_slice(&fs_err::read(self.dir().join(name))?).ok())
+        let path = self.dir().join(name);
+        let bytes = match fs_err::read(&path) {
+            Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::IsADirectory) => Vec::new(),
+            bytes => bytes?,
+        };
+        let whole = bytes.split_last_chunk().filter(|(batch, hash)| blake3::hash(batch) == **hash);
+        let batch = whole.and_then(|(batch, _)| rmp_serde::from_slice(batch).ok());
+        if batch.is_none() {
+            fs_err::rename(path, self.dir().join(name.replace(ENTRY, DAMAGED)))?;
+        }
+        Ok(batch)
     }
 
     pub(crate) fn remove(&self, names: &[String]) -> io::Result<()> {
-        names.iter().try_for_each(|name| fs_err::remove_file(self.dir().join(name)))
+        names.iter().try_for_each(|name| match fs_err::remove_file(self.dir().join(name)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        })
     }
 }

@@ -31,6 +31,9 @@ mod error;
 mod event;
 mod inbox;
 mod log;
+mod mend;
+#[cfg(test)]
+mod power_cuts;
 mod snapshot;
 mod store;
 mod verify;
@@ -39,6 +42,7 @@ pub use error::{Error, Result};
 pub use event::{Cause, Cursor, Draft, Envelope, Event, EventId};
 pub use inbox::Inbox;
 pub use log::Journal;
+pub use mend::mend;
 pub use snapshot::Snapshot;
 pub use store::{FileLock, Store, WriteLock};
 pub use verify::Fault;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use redb::{ReadOnlyDatabase, ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable};
+use redb::{ReadOnlyDatabase, ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable, ReadableTableMetadata};
 
 use crate::event::SALT_BYTES;
 use crate::log::{BODIES, ENVELOPES, FORMAT, HEADER, POSITIONS};
@@ -47,7 +47,12 @@ impl Snapshot {
     }
 
     pub fn head(&self) -> Result<Option<Cursor>> {
-        head_of(&self.envelopes)
+        let head = head_of(&self.envelopes)?;
+        let is_whole = head.map_or(0, |head| head.position) == self.envelopes.len()?;
+        if !is_whole || !head.map_or(Ok(true), |head| self.contains(head))? {
+            return Err(Error::Damaged("the last event is not the one that was written".into()));
+        }
+        Ok(head)
     }
 
     /// Whether `cursor` is a place in this log, and not in another that once stood at the same path.
@@ -60,7 +65,7 @@ impl Snapshot {
     }
 
     pub fn at(&self, position: u64) -> Result<Option<Event>> {
-        self.range(position..=position)?.next().transpose()
+        (1..=self.envelopes.len()?).contains(&position).then(|| self.checked_event(position)).transpose()
     }
 
     /// The events after `position`, in order. Position 0 gives them all.
@@ -69,10 +74,17 @@ impl Snapshot {
     }
 
     pub fn range(&self, positions: RangeInclusive<u64>) -> Result<impl DoubleEndedIterator<Item = Result<Event>>> {
-        Ok(self.envelopes.range(positions)?.map(|entry| {
-            let (position, bytes) = entry?;
-            self.event(position.value(), bytes.value())
-        }))
+        let last = self.head()?.map_or(0, |head| head.position).min(*positions.end());
+        Ok((*positions.start().max(&1)..=last).map(|position| self.checked_event(position)))
+    }
+
+    /// Positions have no gaps, and the index of ids is a second record of what each envelope must hash to.
+    fn checked_event(&self, position: u64) -> Result<Event> {
+        let event = self.envelopes.get(position)?.map(|bytes| self.event(position, bytes.value())).transpose()?;
+        match event {
+            Some(event) if self.contains(event.cursor())? => Ok(event),
+            _ => Err(Error::Damaged(format!("event {position} is missing or altered"))),
+        }
     }
 
     /// Up to `limit` events whose id starts with these hex digits.
@@ -80,9 +92,13 @@ impl Snapshot {
         let (Ok(low), Ok(high)) = (hex::decode(format!("{digits:0<64}")), hex::decode(format!("{digits:f<64}"))) else {
             return Ok(Vec::new());
         };
+        let named = |id: &[u8], position| self.at(position).map(|event| event.filter(|event| event.id.0 == id));
+        database::surely_contains(&self.positions, &low.as_slice(), |id, at| Ok(named(id, at)?.is_some()))?;
         let mut found = Vec::new();
         for entry in self.positions.range(low.as_slice()..=high.as_slice())?.take(limit) {
-            found.extend(self.at(entry?.1.value())?);
+            let (id, position) = entry?;
+            let event = named(id.value(), position.value())?;
+            found.push(event.ok_or_else(|| Error::Damaged("an id names another event".into()))?);
         }
         Ok(found)
     }
@@ -91,15 +107,24 @@ impl Snapshot {
     pub(crate) fn event(&self, position: u64, bytes: &[u8]) -> Result<Event> {
         let envelope: Envelope = rmp_serde::from_slice(bytes)?;
         let body = match self.bodies.get(position)? {
-            None => None,
+            None if self.is_erased(position)? => None,
             Some(salted) if blake3::hash(salted.value()) == envelope.body_hash => {
                 salted.value().get(SALT_BYTES..).map(<[u8]>::to_vec)
             }
-            Some(_) => {
+            _ => {
                 return Err(Error::Damaged(format!("the body of event {position} does not match its hash")));
             }
         };
         Ok(Event { position, id: EventId::of(bytes), envelope, body })
+    }
+
+    /// A body that cannot be found was erased, unless damage hides it.
+    fn is_erased(&self, position: u64) -> Result<bool> {
+        let matches_its_hash = |position: u64, salted: &[u8]| {
+            let Some(bytes) = self.envelopes.get(position)? else { return Ok(false) };
+            Ok(blake3::hash(salted) == rmp_serde::from_slice::<Envelope>(bytes.value())?.body_hash)
+        };
+        Ok(!database::surely_contains(&self.bodies, &position, matches_its_hash)?)
     }
 }
 

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use crate::{Error, Inbox, Result};
 
+const IGNORE_ALL: &[u8] = b"*\n";
+
 #[derive(Clone, Debug)]
 pub struct Store {
     dir: PathBuf,
@@ -37,7 +39,7 @@ impl Store {
     /// Makes the folder, readable by its owner alone and ignored by git.
     pub fn create(&self) -> Result<()> {
         let ignore = self.dir.join(".gitignore");
-        if ignore.metadata().is_ok_and(|file| file.len() > 0) {
+        if std::fs::read(&ignore).is_ok_and(|rules| rules == IGNORE_ALL) {
             return Ok(());
         }
         if let Some(parent) = self.dir.parent() {
@@ -46,7 +48,7 @@ impl Store {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.dir).map_err(|error| {
             std::io::Error::new(error.kind(), format!("failed to create directory `{}`: {error}", self.dir.display()))
         })?;
-        Ok(fs_err::write(ignore, "*\n")?)
+        Ok(fs_err::write(ignore, IGNORE_ALL)?)
     }
 
     /// Takes the writers' lock. redb's own lock waits without limit, and lets overlapping writers fail a reader's open.

@@ -7,13 +7,14 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
-use std::ops::Bound;
+use std::ops::{Bound, RangeBounds};
 use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
 use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, TableDefinition, TableError, TableHandle, WriteTransaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use spor_journal::database;
 
 use crate::{Error, Result};
 
@@ -21,6 +22,9 @@ type Bytes = &'static [u8];
 type Stored = ReadOnlyTable<Bytes, Bytes>;
 /// `None` stages a removal.
 type Staged = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
+
+/// The name of every stored table. Without it, one whose name is damaged would pass for one never written.
+const STORED_TABLES: Table<()> = Table::new("cache.tables");
 
 /// A table's name and the type of its values.
 pub struct Table<V> {
@@ -55,6 +59,8 @@ pub struct Tables {
     snapshot: Option<Rc<ReadTransaction>>,
     opened: RefCell<BTreeMap<&'static str, Option<Rc<Stored>>>>,
     staged: BTreeMap<&'static str, Staged>,
+    /// The file was made by this process, so what a search does not find is not there. That spares a replay the proofs.
+    pub(crate) is_new: bool,
 }
 
 impl Tables {
@@ -87,6 +93,9 @@ impl Tables {
         }
         let Some(stored) = self.stored(table.name)? else { return Ok(None) };
         let value = stored.get(key).map_err(Error::in_views)?;
+        if value.is_none() && !self.is_new && surely_contains(&stored, key)? {
+            return Err(Error::ViewsDamaged("a value cannot be reached".into()));
+        }
         value.map(|value| unseal(key, value.value()).map(read)).transpose()
     }
 
@@ -132,8 +141,17 @@ impl Tables {
         mut read: impl FnMut(&[u8], &[u8]) -> Result<T>,
     ) -> Result<impl Iterator<Item = Result<T>>> {
         let bounds = (Bound::Included(start.as_slice()), end.as_ref().map(Vec::as_slice));
-        let stored = self.stored(table.name)?.map(|stored| stored.range_owned(bounds));
+        let stored = self.stored(table.name)?;
+        stored.as_ref().filter(|_| !self.is_new).map(|stored| surely_contains(stored, &start)).transpose()?;
+        let stored = stored.map(|stored| stored.range_owned((bounds.0, Bound::Unbounded)));
         let stored = stored.transpose().map_err(Error::in_views)?.into_iter().flatten();
+        // Only a sound entry ends the range. A damaged one goes on to be reported.
+        let until = end.clone();
+        let stored = stored.take_while(move |entry| {
+            let Ok((key, value)) = entry else { return true };
+            let until = (Bound::Unbounded, until.as_ref().map(Vec::as_slice));
+            RangeBounds::<[u8]>::contains(&until, key.value()) || unseal(key.value(), value.value()).is_err()
+        });
         let staged = self.staged.get(table.name).map(|staged| staged.range::<[u8], _>(bounds)).into_iter().flatten();
         let merged = stored.merge_join_by(staged, |stored, (key, _)| match stored {
             Ok((stored_key, _)) => stored_key.value().cmp(key.as_slice()),
@@ -188,6 +206,12 @@ impl Tables {
 
     pub(crate) fn write_staged(&self, transaction: &WriteTransaction) -> spor_journal::Result<()> {
         for (name, staged) in &self.staged {
+            if self.opened.borrow().get(name).is_none_or(Option::is_none) {
+                let mut names = transaction.open_table(definition(STORED_TABLES.name))?;
+                if names.get(name.as_bytes())?.is_none() {
+                    names.insert(name.as_bytes(), seal(name.as_bytes(), &[]).as_slice())?;
+                }
+            }
             let mut table = transaction.open_table(definition(name))?;
             let last = table.last()?.map(|(key, _)| key.value().to_vec());
             let mut entries = staged.iter().peekable();
@@ -240,7 +264,7 @@ impl Tables {
             return Ok(opened.clone());
         }
         let opened = match snapshot.open_table(definition(name)) {
-            Err(TableError::TableDoesNotExist(_)) => None,
+            Err(TableError::TableDoesNotExist(_)) if name != STORED_TABLES.name && !self.contains(&STORED_TABLES, name)? => None,
             opened => Some(Rc::new(opened.map_err(Error::in_views)?)),
         };
         self.opened.borrow_mut().insert(name, opened.clone());
@@ -273,6 +297,10 @@ fn unseal<'a>(key: &[u8], sealed: &'a [u8]) -> Result<&'a [u8]> {
         Some((value, sum)) if *sum == checksum(key, value) => Ok(value),
         _ => Err(Error::ViewsDamaged("a value does not match its checksum".into())),
     }
+}
+
+fn surely_contains(stored: &Stored, key: &[u8]) -> Result<bool> {
+    database::surely_contains(stored, &key, |key, value| Ok(unseal(key, value).is_ok())).map_err(Error::in_views)
 }
 
 /// The first key that comes after every key with this prefix.

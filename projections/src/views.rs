@@ -13,7 +13,7 @@ use crate::tables::{Table, Tables};
 use crate::{Error, Result};
 
 /// Raise this with any change to a fold or to what a table holds. Views of another version are rebuilt.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 const FORMAT: Table<u32> = Table::new("cache.version");
 
 /// Events folded between commits, which bounds the memory of a replay.
@@ -41,6 +41,11 @@ impl Views {
             return Ok(None);
         };
         Ok(current_tables(&database)?.map(|tables| Self { tables, _database: Some(database) }))
+    }
+
+    /// Reads the whole file, and fails if any page of it is damaged.
+    pub fn check_pages(store: &Store, lock: Option<&WriteLock>) -> Result<()> {
+        database::check_pages(&views_path(store), lock).map_err(Error::in_views)
     }
 
     pub fn in_memory(tables: Tables) -> Self {
@@ -88,13 +93,15 @@ impl ViewsWriter {
     }
 
     fn open_as_they_are(lock: &WriteLock) -> Result<Self> {
+        let is_new = !views_path(lock.store()).exists();
         let database = database::open_for_writing(lock, &views_path(lock.store()), |transaction| {
             let mut tables = Tables::in_memory();
             tables.put(&FORMAT, "", &VERSION);
             tables.write_staged(transaction)
         });
         let database = database.map_err(Error::in_views)?;
-        let tables = current_tables(&database)?.ok_or_else(|| Error::ViewsDamaged("another version".into()))?;
+        let mut tables = current_tables(&database)?.ok_or_else(|| Error::ViewsDamaged("another version".into()))?;
+        tables.is_new = is_new;
         Ok(Self { tables, database })
     }
 
@@ -142,7 +149,8 @@ impl ViewsWriter {
             transaction.commit()?;
             Ok::<_, spor_journal::Error>(Tables::over(self.database.begin_read()?))
         };
-        self.tables = database::guarded(write).map_err(Error::in_views)?;
+        let committed = database::guarded(write).map_err(Error::in_views)?;
+        self.tables.is_new = std::mem::replace(&mut self.tables, committed).is_new;
         Ok(())
     }
 }

@@ -19,6 +19,8 @@ const SOURCES_READ: Table<()> = Table::new("work.sources_read");
 const SERVED: Table<Served> = Table::new("work.served");
 
 const FILES_KEPT: usize = 200;
+/// No job is put off for longer, by a debounce or by a model's provider.
+pub const LONGEST_DELAY_SECONDS: u32 = 24 * 3600;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Request {
@@ -72,9 +74,14 @@ impl Request {
     }
 }
 
+/// A time further off than any delay was set before the clock was put back, so waiting for it could take years.
+pub fn has_come(due: i64, wall_clock: i64) -> bool {
+    due <= wall_clock || due - wall_clock > i64::from(LONGEST_DELAY_SECONDS) * 1000
+}
+
 impl Job {
     pub fn is_due(&self, wall_clock: i64) -> bool {
-        self.due_at.is_some_and(|due| due <= wall_clock)
+        self.due_at.is_some_and(|due| has_come(due, wall_clock))
     }
 
     pub fn describe(&self) -> String {

@@ -9,10 +9,10 @@ use crate::harness::{SPOR, World, assert_holds, assert_lacks};
 use crate::model::node_block;
 
 /// Of no shape that the redaction gate knows.
-const SECRET: &str = "plum7harbour";
+pub const SECRET: &str = "plum7harbour";
 
 /// The files that hold `text`, and "git" if any object does, reachable or not.
-fn holders(world: &World, text: &str) -> Vec<String> {
+pub fn holders(world: &World, text: &str) -> Vec<String> {
     let holds = |path: &Path| std::fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text));
     let files = files_under(&world.home).into_iter().filter(|path| holds(path));
     let in_git = world.in_home().git("cat-file --batch-all-objects --batch").contains(text);

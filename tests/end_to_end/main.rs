@@ -13,6 +13,7 @@ mod dispatch;
 mod distilling;
 mod doctor;
 mod durability;
+mod faults;
 mod first_hour;
 mod forgetting;
 mod harness;

@@ -154,16 +154,34 @@ impl Report {
             format!("{events}, {}", if store.faults.is_empty() { "every hash and chain holds" } else { "DAMAGED" }),
         );
         let lag = match store.views_behind {
+            _ if store.views_are_damaged => "DAMAGED".to_owned(),
             Some(0) => "current".to_owned(),
             Some(behind) => format!("{} behind, and caught up now", counted(behind, "event")),
             None => "missing, and built on first use".to_owned(),
         };
         self.line("views", lag);
         self.line("inbox", format!("{} from hooks", counted(store.inbox, "event")));
+        if let Some((why, cure)) = &store.unwritable {
+            self.problem(format!("nothing can be saved: {why}"), cure);
+        }
         self.problems(
             store.faults.iter().cloned(),
-            "run `spor rebuild`, which keeps the damaged file and restores the graph from the files and git",
+            "run `spor rebuild`; unless every event can be saved, it keeps the damaged file and restores the graph \
+             from the files and git",
         );
+        if store.views_are_damaged {
+            self.problem("the views are damaged", "run `spor rebuild`; nothing is lost");
+        }
+        self.problems(
+            store.damaged_files.iter().map(|file| format!("{} is damaged, so what it held is lost", file.display())),
+            "delete it; it held claims on work or one note from a hook, and no node",
+        );
+        if let Some(time) = store.written_in_the_future {
+            self.problem(
+                format!("the clock is behind the journal's last event, of {}", output::when(time)),
+                "set the clock right before the next write, or `--at` will take that write's time for all before it",
+            );
+        }
         self.problems(
             store.set_aside.iter().map(|file| format!("a damaged journal is kept at {file}")),
             "delete it once you have no use for it",
@@ -175,6 +193,14 @@ impl Report {
         let path = |file: &str| home.folder.path().join(file).display().to_string();
         self.line("graph", format!("{} in {}", counted(graph.nodes, "node"), home.folder.path().display()));
         let git = match (home.git_operation(), home.may_commit, graph.uncommitted) {
+            (None, true, _) if let Some(damage) = spor_projections::git::damage(&home.folder) => {
+                self.problem(
+                    format!("{} is damaged, so nothing is committed ({damage})", home.dir.join(".git").display()),
+                    "move it away and run `spor drain`, or `spor sync URL` for a shared graph; the journal keeps \
+                     every revision",
+                );
+                "DAMAGED"
+            }
             _ if let Some((obstacle, cure)) = home.obstacle_to_commits() => {
                 self.problem(format!("nothing is committed, as {obstacle}"), cure);
                 "waiting"

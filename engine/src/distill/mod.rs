@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use spor_journal::{Cause, EventId};
 use spor_projections::event::{WorkDone, WorkFailed};
-use spor_projections::work::{Job, Request};
+use spor_projections::work::{Job, Request, has_come};
 
 use crate::model::{Access, Ask, Failure, Models, Purpose};
 use crate::ports::wall_clock;
@@ -85,7 +85,7 @@ impl Engine {
 
     /// Sleeps until a debounced session's end falls due. False at once if there is none, or another drain waits for it.
     pub(crate) fn wait_for_debounced_work(&self) -> Result<bool> {
-        let debounced = |job: &Job| job.last_error.is_none() && job.due_at.is_some_and(|due| due > wall_clock());
+        let debounced = |job: &Job| job.last_error.is_none() && job.due_at.is_some_and(|due| !has_come(due, wall_clock()));
         let mut waited = false;
         while self.home.exists() && self.jobs()?.iter().any(debounced) {
             let Some(lock) = self.job_lock(WAITER, Caller::Background)? else { break };
@@ -95,7 +95,7 @@ impl Engine {
                 )
             };
             let (mut next, inbox) = (due()?, self.home.store.inbox());
-            while self.home.store.exists() && next.is_some_and(|next| next > wall_clock()) {
+            while self.home.store.exists() && next.is_some_and(|next| !has_come(next, wall_clock())) {
                 std::thread::sleep(WAITER_POLL);
                 if inbox.depth(1)? > 0 {
                     next = next.into_iter().chain(due()?).min();

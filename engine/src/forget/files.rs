@@ -1,9 +1,11 @@
 //! The files in a home that hold a node's traces, and what is to become of each.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use spor_journal::WriteLock;
 use spor_projections::git::{Censor, Ruling, files_under};
-use spor_projections::markdown::Folder;
+use spor_projections::markdown::{Folder, replace, stem};
 
 use super::censor::Rules;
 use super::search::Found;
@@ -65,11 +67,16 @@ impl Found {
     }
 }
 
-/// Written in place, so that a log which some process has open stays that process's log.
-pub(super) fn carry_out(path: &Path, ruling: &Ruling) -> std::io::Result<()> {
+/// No file is emptied first, as a crash or a full disk would then cost all that it held.
+pub(super) fn carry_out(_lock: &WriteLock, path: &Path, ruling: &Ruling) -> std::io::Result<()> {
     match ruling {
         Ruling::Drop => fs_err::remove_file(path),
-        Ruling::Replace(text) => fs_err::write(path, text),
+        Ruling::Replace(text) if path.to_str().and_then(stem).is_some() => replace(path, text, true),
+        // In place, so that a log which some process has open stays that process's log.
+        Ruling::Replace(text) => {
+            let mut log = fs_err::OpenOptions::new().write(true).open(path)?;
+            log.write_all(text.as_bytes()).and_then(|()| log.set_len(text.len() as u64))
+        }
         Ruling::Keep | Ruling::Report => Ok(()),
     }
 }

@@ -17,6 +17,7 @@ use spor_projections::Graph;
 use spor_projections::event::{Fact, ForgetBegun, ForgetFinished, NodeForgotten, NodeRemoved, NodeWritten, Via};
 use spor_projections::git::{Repository, Ruling};
 
+use crate::engine::PATIENCE;
 use crate::writer::Writer;
 use crate::{Caller, Check, Drained, Engine, Result, lookup, refuse};
 use search::Found;
@@ -118,9 +119,12 @@ impl Engine {
                 self.home.dir.display()
             );
         }
+        self.claims()?.end_those(|lease| found.traces.out_of_lines(lease) != lease)?;
         let rulings = found.rule_on_files(&self.home)?;
         let mut done = self.outline(&found, &rulings)?;
-        rulings.iter().try_for_each(|(path, ruling)| files::carry_out(path, ruling))?;
+        let lock = self.home.store.lock(PATIENCE)?;
+        rulings.iter().try_for_each(|(path, ruling)| files::carry_out(&lock, path, ruling))?;
+        drop(lock);
 
         let mut commits = Vec::new();
         if let Some(repository) = self.own_repository()? {

@@ -14,6 +14,7 @@ use spor_projections::{Views, guarded};
 use super::files;
 use super::record::{self, Content};
 use crate::engine::PATIENCE;
+use crate::home::replace_json;
 use crate::moment::day_around;
 use crate::text::counted;
 use crate::{Check, Engine, Home, Result};
@@ -98,10 +99,8 @@ impl Budget {
     fn enrol(&self, home: PathBuf) -> std::io::Result<()> {
         let mut graphs = self.graphs();
         if graphs.insert(home) {
-            let unfinished = self.graphs_path().with_extension("new");
             let names = graphs.iter().filter_map(|home| home.to_str()).collect_vec();
-            fs_err::write(&unfinished, serde_json::to_vec(&names)?)?;
-            fs_err::rename(unfinished, self.graphs_path())?;
+            replace_json(&self.graphs_path(), &names)?;
         }
         Ok(())
     }

@@ -20,6 +20,7 @@ use super::{PRIVATE, Repository, name_and_email};
 use crate::graph::Graph;
 use crate::markdown::Folder;
 use crate::markdown::state::{ARCHIVE, FILES, UNWRITTEN};
+use crate::markdown::write::replace;
 use crate::node::blob_id;
 use crate::{Error, Result};
 
@@ -118,7 +119,7 @@ impl Repository {
     fn ignore_file(&self) -> Result<String> {
         let path = self.top().join(".gitignore");
         if !path.exists() {
-            fs_err::write(&path, PRIVATE.join("\n") + "\n")?;
+            replace(&path, &(PRIVATE.join("\n") + "\n"), true)?;
         }
         Ok(fs_err::read_to_string(path)?)
     }

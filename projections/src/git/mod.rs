@@ -2,6 +2,7 @@
 
 mod checkout;
 mod commit;
+mod damage;
 mod history;
 mod merge;
 mod operation;
@@ -13,10 +14,12 @@ use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
 
+use crate::markdown::write::replace;
 use crate::markdown::{Folder, is_node_file};
 use crate::{Error, Result};
 pub use checkout::Obstacle;
 pub use commit::Authorship;
+pub use damage::damage;
 pub use history::{FileChange, Revision};
 pub use merge::Merge;
 pub use operation::{is_changing_files, obstacle_to_commits, operation_in_progress};
@@ -95,7 +98,7 @@ impl Repository {
         if lines.len() > listed.len() {
             lines.push(b'\n');
             fs_err::create_dir_all(self.repo.common_dir().join("info"))?;
-            fs_err::write(path, lines)?;
+            replace(&path, &lines, true)?;
         }
         Ok(())
     }

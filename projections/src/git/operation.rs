@@ -38,7 +38,8 @@ fn git_dir(folder: &Folder) -> Option<PathBuf> {
 
 fn is_abandoned(lock: &Path) -> bool {
     let made = lock.metadata().and_then(|lock| lock.modified());
-    made.is_ok_and(|made| made.elapsed().is_ok_and(|age| age > LOCK_ABANDONED_AFTER))
+    // One from the future was made before the clock was set back.
+    made.is_ok_and(|made| made.elapsed().unwrap_or_else(|ahead| ahead.duration()) > LOCK_ABANDONED_AFTER)
 }
 
 /// The name of the git operation that has begun and not ended, if there is one.

@@ -13,6 +13,7 @@ use super::Repository;
 use super::operation::committing_flag;
 use super::rewrite::{Censor, Rewriter};
 use crate::Result;
+use crate::markdown::write::replace;
 
 /// What git keeps of its last operations. It can do without any of them.
 const SCRATCH: &[&str] = &[
@@ -66,7 +67,7 @@ impl Repository {
         self.rewrite_index(&mut rewriter)?;
         self.move_refs(&mut rewriter)?;
         for (path, lines) in lists {
-            fs_err::write(path, lines)?;
+            replace(&path, &lines, true)?;
         }
         for name in SCRATCH.iter().chain(SCRATCH_FOLDERS) {
             files_under(&dir.join(name)).iter().try_for_each(fs_err::remove_file)?;

@@ -16,6 +16,7 @@ use crate::node::{MAX_FILE_BYTES, Node, ParseError, blob_id};
 use crate::{Result, Tables};
 use stamp::{FOLDER, STAMPS, Stamp, State};
 pub use survey::{Finding, Problem, Survey};
+pub use write::replace;
 
 #[derive(Clone, Debug)]
 pub struct Folder {

@@ -75,7 +75,7 @@ pub(crate) fn flush(folder: &Path, each_is_synced: bool) -> io::Result<()> {
 }
 
 /// Replaces a file in one step, keeping its permissions and any symlink to it.
-pub(crate) fn replace(path: &Path, text: &impl AsRef<[u8]>, sync: bool) -> io::Result<()> {
+pub fn replace(path: &Path, text: &impl AsRef<[u8]>, sync: bool) -> io::Result<()> {
     let target = if path.is_symlink() { fs_err::canonicalize(path)? } else { path.to_owned() };
     let unfinished = target.with_file_name(UNFINISHED);
     let mut file = fs_err::File::create(&unfinished)?;

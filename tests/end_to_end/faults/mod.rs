@@ -1,0 +1,55 @@
+//! The machine fails us. Nothing acknowledged is lost, nothing wrong is served in silence, hooks exit 0, and the
+//! cure that `doctor` names works.
+
+mod clock;
+mod flipped_bits;
+mod full_disk;
+mod system_calls;
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::harness::{World, column};
+
+/// Two nodes with some history, all of it committed.
+fn sample(world: &World) {
+    world.spor("add --type decision --id dec-retries 'Billing retries follow a schedule'");
+    world.spor("add --id task-ship 'Ship billing'");
+    world.spor("priority task-ship p1");
+    world.spor("drain");
+}
+
+/// Every step or byte when `SPOR_TEST_EVERY_FAULT` is set, which takes many minutes. Otherwise one in `usual`.
+fn stride(usual: usize) -> usize {
+    if std::env::var_os("SPOR_TEST_EVERY_FAULT").is_some() { 1 } else { usual }
+}
+
+/// Makes `to` a copy of `from`, or removes it if there is no `from`.
+fn mirror(from: &Path, to: &Path) {
+    let _ = std::fs::remove_dir_all(to);
+    assert!(!from.exists() || Command::new("cp").arg("-pR").arg(from).arg(to).status().unwrap().success());
+}
+
+/// Fires each kind of hook, which must exit 0, and gives the briefing.
+#[track_caller]
+fn fire_hooks(world: &World) -> String {
+    world.hook("prompt-context", json!({"session_id": "s1", "prompt": "how do billing retries work"}));
+    let edit = json!({"session_id": "s1", "tool_name": "Edit", "tool_input": {"file_path": "src/pay.rs"}});
+    world.hook("post-tool", edit);
+    world.briefing()
+}
+
+fn cures(world: &World) -> String {
+    column(&world.json("doctor")["problems"], "cure").join("\n")
+}
+
+/// One drain leaves the journal, the views, the files and git in agreement.
+#[track_caller]
+fn assert_recovers(world: &World) {
+    world.spor("drain");
+    world.spor("verify");
+    world.in_home().git("fsck --strict");
+    assert_eq!(world.in_home().git("status --porcelain"), "");
+}
