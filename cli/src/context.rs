@@ -65,7 +65,7 @@ impl Context {
     ) -> Result<T> {
         Ok(match (&source.nodes, &source.at) {
             (Some(dir), _) => query(&Graph::of(&read_folder(&Folder::at(self.path(dir)))?)?)?,
-            (None, at @ Some(_)) => self.engine.read_at(at.as_deref(), Portion::Everything, query)?,
+            (None, at @ Some(_)) => self.engine.read_at(at.as_deref(), Portion::Nodes, query)?,
             (None, None) => self.engine.read(check, query)?,
         })
     }
@@ -138,6 +138,13 @@ impl Context {
         let mut hasher = DefaultHasher::new();
         (&self.site.workspace.root, settings.collect::<BTreeSet<_>>()).hash(&mut hasher);
         format!("{:016x}", hasher.finish())
+    }
+
+    /// [`Self::finish`] for a server, which outlives its drains.
+    pub fn finish_and_reap(&self) {
+        if let Some(mut drain) = self.finish() {
+            std::thread::spawn(move || drain.wait());
+        }
     }
 
     /// Hands what the command left undone to a drain in the background.
