@@ -20,6 +20,8 @@ impl Drain {
     pub fn run(self, context: &Context) -> Result<()> {
         let (engine, home) = (&context.engine, &context.engine.home);
         let drained = context.drain(if self.background { Caller::Background } else { Caller::Person });
+        // What this drain could not do, another that it started could not either, and so on for ever.
+        engine.take_left_work();
         let failures =
             drained.as_ref().map_or_else(|error| vec![error.to_string()], |drained| drained.failures.clone());
         failures.iter().for_each(|failure| home.log_error(engine.clock.now(), "drain", failure));
