@@ -31,5 +31,7 @@ mod real_hosts;
 mod secrets;
 mod settings_page;
 mod sharing;
+mod spar;
 mod undoing;
+mod web;
 mod writing;
