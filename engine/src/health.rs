@@ -60,8 +60,7 @@ impl Engine {
             .flatten()
             .flatten()
             .map(|file| file.path().display().to_string());
-        let unwritable = self.try_writing().err();
-        let lock = unwritable.is_none().then(|| self.lock_if_idle()).flatten();
+        let (unwritable, lock) = (self.try_writing().err(), self.lock_if_idle());
         let (events, faults) = self.check_journal(lock.as_ref())?;
         let views_damage = Views::check_pages(store, lock.as_ref()).err().map(crate::Error::from);
         drop(lock);
@@ -114,15 +113,14 @@ impl Engine {
         let (mut events, mut faults) = (0, Vec::new());
         let pages = database::check_pages(&store.events_path(), lock);
         let read = database::guarded(|| {
-            if let Some(log) = Snapshot::open(store, if lock.is_some() { Duration::ZERO } else { PATIENCE })? {
+            let log = lock.map_or_else(|| Snapshot::open(store, PATIENCE), Snapshot::open_locked)?;
+            if let Some(log) = log {
                 faults = log.verify()?.iter().map(ToString::to_string).collect();
                 events = log.head()?.map_or(0, |head| head.position);
             }
             Ok(())
         });
-        // A full disk can stop the check of the pages, and says nothing of them.
-        let damaged_pages = pages.err().filter(|error| matches!(error, spor_journal::Error::Damaged(_)));
-        match damaged_pages.or(read.err()) {
+        match pages.and(read).err() {
             None => {}
             Some(error @ spor_journal::Error::Damaged(_)) => faults.push(format!("the journal: {error}")),
             Some(error) => return Err(error.into()),

@@ -23,7 +23,8 @@ pub(crate) fn set_aside(lock: &WriteLock, damage: &str) -> Result<String> {
 pub(crate) fn recover(engine: &Engine, lock: &WriteLock, damage: &str) -> Result<()> {
     match spor_journal::mend(lock) {
         Ok(()) => {
-            let news = format!("the journal's file was damaged ({}) and is mended; no event was lost", one_line(damage, 120));
+            let news =
+                format!("the journal's file was damaged ({}) and is mended; no event was lost", one_line(damage, 120));
             engine.home.log_error(engine.clock.now(), "journal", &news);
             engine.reporter.warn(&news);
             Ok(())

@@ -42,8 +42,7 @@ impl Engine {
         drop(lock);
         let mut verified = Verified { events, faults, nodes: 0 };
         if verified.faults.is_empty() && store.exists() {
-            let damaged = pages.err().filter(crate::Error::is_damaged_views);
-            match damaged.map_or_else(|| guarded(|| self.compare_views_with_replay(&mut verified)), Err) {
+            match pages.and_then(|()| guarded(|| self.compare_views_with_replay(&mut verified))) {
                 Err(error) if error.is_damaged_views() => verified.faults.push(error.to_string()),
                 compared => compared?,
             }

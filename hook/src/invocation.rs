@@ -35,8 +35,8 @@ impl Invocation {
                 ("--scope", Some(scope)) => invocation.scope = scope.parse()?,
                 ("--debounce", Some(seconds)) => {
                     let seconds = seconds.parse().ok().filter(|seconds| *seconds <= LONGEST_DELAY_SECONDS);
-                    invocation.debounce_seconds =
-                        seconds.ok_or(format!("--debounce takes a whole number of seconds, up to {LONGEST_DELAY_SECONDS}"))?;
+                    invocation.debounce_seconds = seconds
+                        .ok_or(format!("--debounce takes a whole number of seconds, up to {LONGEST_DELAY_SECONDS}"))?;
                 }
                 ("--host" | "--scope" | "--debounce", None) => return Err(format!("{flag} needs a value")),
                 _ => return Err(spor_engine::text::unknown("flag", flag, ["--host", "--scope", "--debounce"])),

@@ -16,7 +16,13 @@ impl Snapshot {
         self.copy_as(lock, &lock.store().events_path(), through, &BTreeSet::new()).map(drop)
     }
 
-    pub(crate) fn copy_as(&self, lock: &WriteLock, path: &Path, through: u64, erased: &BTreeSet<u64>) -> Result<Database> {
+    pub(crate) fn copy_as(
+        &self,
+        lock: &WriteLock,
+        path: &Path,
+        through: u64,
+        erased: &BTreeSet<u64>,
+    ) -> Result<Database> {
         database::open_for_writing(lock, path, |transaction| self.fill(transaction, through, erased))
     }
 

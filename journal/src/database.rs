@@ -6,8 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Duration;
 
-use redb::{Builder, ConcurrencyMode, Database, DatabaseError, Key, ReadOnlyDatabase, ReadableTable, Value, WriteTransaction};
+use redb::{
+    Builder, ConcurrencyMode, Database, DatabaseError, Key, ReadOnlyDatabase, ReadableTable, Value, WriteTransaction,
+};
 
+use crate::overlay::Overlay;
 use crate::{Error, Result, Store, WriteLock};
 
 /// Filled only as pages are touched. A smaller one makes a large commit write its pages twice.
@@ -50,23 +53,37 @@ pub fn open_for_reading(store: &Store, path: &Path, patience: Duration) -> Resul
     guarded(|| match builder().open_read_only(path) {
         Ok(database) => Ok(Some(database)),
         Err(_) if !path.exists() => Ok(None),
-        Err(DatabaseError::RepairAborted) => {
-            let _lock = store.lock(patience)?;
-            drop(builder().open(path)?);
-            Ok(Some(builder().open_read_only(path)?))
-        }
+        Err(DatabaseError::RepairAborted) => match repaired(store, path, patience) {
+            // The disk is full, or not ours to write.
+            Err(Error::Io(_)) => repaired_in_memory(path).map(Some),
+            database => database.map(Some),
+        },
         Err(error) => Err(error.into()),
     })
 }
 
-/// Checks every page against its checksum, which redb otherwise does only after a crash.
-/// The record of which pages are free can be checked only by a writer.
+fn repaired(store: &Store, path: &Path, patience: Duration) -> Result<ReadOnlyDatabase> {
+    let _lock = store.lock(patience)?;
+    builder().open(path)?.close()?;
+    Ok(builder().open_read_only(path)?)
+}
+
+pub(crate) fn repaired_in_memory(path: &Path) -> Result<ReadOnlyDatabase> {
+    let overlay = Overlay::on(path)?;
+    builder().create_with_backend(overlay.clone())?.close()?;
+    Ok(builder().open_read_only_with_backend(overlay)?)
+}
+
+/// Checks every page against its checksum, which redb otherwise does only after a crash. It writes nothing.
+/// The record of which pages are free can be checked only while no writer is at work.
 pub fn check_pages(path: &Path, lock: Option<&WriteLock>) -> Result<()> {
     let mut builder = builder();
     builder.set_check_integrity_on_open(true);
     guarded(|| match builder.open_read_only(path) {
         Err(_) if !path.exists() => Ok(()),
-        Ok(_) | Err(DatabaseError::RepairAborted) if lock.is_some() => Ok(builder.open(path)?.close()?),
+        Ok(_) | Err(DatabaseError::RepairAborted) if lock.is_some() => {
+            Ok(builder.create_with_backend(Overlay::on(path)?).map(drop)?)
+        }
         // A crashed writer's file is checked as it is repaired.
         Ok(_) | Err(DatabaseError::RepairAborted) => Ok(()),
         Err(error) => Err(error.into()),

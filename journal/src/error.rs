@@ -33,6 +33,8 @@ impl From<redb::Error> for Error {
             | redb::Error::Corrupted(_)
             | redb::Error::UpgradeRequired(_)
             | redb::Error::TableDoesNotExist(_)
+            | redb::Error::TableIsMultimap(_)
+            | redb::Error::TypeDefinitionChanged(_)
             | redb::Error::TableTypeMismatch(_) => Self::Damaged(error.to_string()),
             error => Self::Storage(error),
         }

@@ -32,6 +32,7 @@ mod event;
 mod inbox;
 mod log;
 mod mend;
+mod overlay;
 #[cfg(test)]
 mod power_cuts;
 mod snapshot;

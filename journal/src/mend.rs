@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::database::{builder, guarded};
-use crate::{Error, Result, Snapshot, WriteLock};
 use redb::ReadableDatabase;
+
+use crate::database::guarded;
+use crate::{Error, Result, Snapshot, WriteLock};
 
 /// Moves the events to a new file, if every one of them can be read and verified. Otherwise it fails with
 /// [`Error::Damaged`] and changes nothing. Most of a small file is redb's own bookkeeping, so most damage is there.
@@ -15,11 +16,7 @@ pub fn mend(lock: &WriteLock) -> Result<()> {
         fs_err::remove_file(&unfinished)?;
     }
     guarded(|| {
-        let database = builder().open_read_only(store.events_path()).map_err(|error| match error {
-            redb::DatabaseError::RepairAborted => Error::Damaged("the file cannot be repaired".into()),
-            error => error.into(),
-        })?;
-        let log = Snapshot::of(database.begin_read()?, Some(database))?;
+        let log = Snapshot::open_locked(lock)?.ok_or_else(|| Error::Damaged("the file is gone".into()))?;
         log.head()?;
         require_whole(&log)?;
         let copy = log.copy_as(lock, &unfinished, u64::MAX, &BTreeSet::new())?;

@@ -10,6 +10,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use redb::{BackendError, StorageBackend};
 
 use crate::database::{builder, check_pages, guarded};
+use crate::overlay::granted_locks;
 use crate::{Draft, Error, Journal, Result, Snapshot, Store};
 
 const SECTOR: usize = 512;
@@ -98,30 +99,7 @@ impl StorageBackend for Backend {
         Ok(())
     }
 
-    // Nobody shares this disk.
-    fn try_lock_range(&self, _: Bound<u64>, _: Bound<u64>) -> Answer<bool> {
-        Ok(true)
-    }
-
-    fn try_lock_shared_range(&self, _: Bound<u64>, _: Bound<u64>) -> Answer<bool> {
-        Ok(true)
-    }
-
-    fn lock_range(&self, _: Bound<u64>, _: Bound<u64>) -> Answer<()> {
-        Ok(())
-    }
-
-    fn lock_shared_range(&self, _: Bound<u64>, _: Bound<u64>) -> Answer<()> {
-        Ok(())
-    }
-
-    fn unlock_range(&self, _: Bound<u64>, _: Bound<u64>) -> Answer<()> {
-        Ok(())
-    }
-
-    fn query_lock_range(&self, _: Bound<u64>, _: Bound<u64>) -> Answer<bool> {
-        Ok(false)
-    }
+    granted_locks!();
 }
 
 /// The bodies of each batch. The last batch comes through the inbox.
@@ -191,7 +169,8 @@ fn cut_at_every_step(lies: bool, cuts: &[Cut], judge: impl Fn(usize, Result<usiz
                 let [.., posted] = batches();
                 let count = (0..=3).find(|count| bodies == batches()[..*count].concat());
                 // On a lying disk the inbox can outlive the batches before it.
-                let late = (0..2).find(|count| lies && bodies == [batches()[..*count].concat(), posted.clone()].concat());
+                let late =
+                    (0..2).find(|count| lies && bodies == [batches()[..*count].concat(), posted.clone()].concat());
                 count.or(late).unwrap_or_else(|| panic!("not whole batches in order, at step {steps}, {cut:?}"))
             });
             let report = format!("{acknowledged} acknowledged and {whole:?} kept, at step {steps}, {cut:?}");

@@ -3,11 +3,14 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use redb::{ReadOnlyDatabase, ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable, ReadableTableMetadata};
+use redb::{
+    DatabaseError, ReadOnlyDatabase, ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable,
+    ReadableTableMetadata,
+};
 
 use crate::event::SALT_BYTES;
 use crate::log::{BODIES, ENVELOPES, FORMAT, HEADER, POSITIONS};
-use crate::{Cursor, Envelope, Error, Event, EventId, Result, Store, database};
+use crate::{Cursor, Envelope, Error, Event, EventId, Result, Store, WriteLock, database};
 
 pub struct Snapshot {
     pub(crate) envelopes: ReadOnlyTable<u64, &'static [u8]>,
@@ -24,6 +27,17 @@ impl Snapshot {
         database::open_for_reading(store, &store.events_path(), patience)?
             .map(|database| Self::of(database.begin_read()?, Some(database)))
             .transpose()
+    }
+
+    /// Like [`Self::open`], for the holder of the lock. It changes nothing, even in a file that a crash left open.
+    pub fn open_locked(lock: &WriteLock) -> Result<Option<Self>> {
+        let path = lock.store().events_path();
+        let database = match database::builder().open_read_only(&path) {
+            Err(_) if !path.exists() => return Ok(None),
+            Err(DatabaseError::RepairAborted) => database::repaired_in_memory(&path)?,
+            database => database?,
+        };
+        Self::of(database.begin_read()?, Some(database)).map(Some)
     }
 
     pub(crate) fn of(transaction: ReadTransaction, database: Option<ReadOnlyDatabase>) -> Result<Self> {

@@ -33,7 +33,8 @@ fn no_flipped_bit_is_read_as_an_event() {
     let (_folder, store) = sample();
     let (written, file) = (events(&store).unwrap(), std::fs::read(store.events_path()).unwrap());
     // Most of the file is zeros that nothing reads.
-    let used = (0..file.len()).filter(|at| file[at.saturating_sub(3)..=*at].iter().any(|byte| ![0, 255].contains(byte)));
+    let used =
+        (0..file.len()).filter(|at| file[at.saturating_sub(3)..=*at].iter().any(|byte| ![0, 255].contains(byte)));
     let stride = if std::env::var_os("SPOR_TEST_EVERY_FAULT").is_some() { 3 } else { 97 };
     let (mut mended, mut lost) = (0, 0);
     for at in used.step_by(stride) {
@@ -64,7 +65,8 @@ fn an_altered_inbox_entry_is_set_aside_and_holds_up_no_other() {
     store.inbox().post(&[draft(77)]).unwrap();
     let inbox = store.dir().join("inbox");
     let entry = std::fs::read_dir(&inbox).unwrap().next().unwrap().unwrap().path();
-    let altered: Vec<u8> = std::fs::read(&entry).unwrap().iter().map(|byte| if *byte == 77 { 78 } else { *byte }).collect();
+    let altered: Vec<u8> =
+        std::fs::read(&entry).unwrap().iter().map(|byte| if *byte == 77 { 78 } else { *byte }).collect();
     std::fs::write(entry, altered).unwrap();
     std::fs::create_dir(inbox.join("0-folder.batch")).unwrap();
     store.inbox().post(&[draft(79)]).unwrap();

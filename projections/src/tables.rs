@@ -287,7 +287,11 @@ impl Tables {
             return Ok(opened.clone());
         }
         let opened = match snapshot.open_table(definition(name)) {
-            Err(TableError::TableDoesNotExist(_)) if name != STORED_TABLES.name && !self.contains(&STORED_TABLES, name)? => None,
+            Err(TableError::TableDoesNotExist(_))
+                if name != STORED_TABLES.name && !self.contains(&STORED_TABLES, name)? =>
+            {
+                None
+            }
             opened => Some(Rc::new(opened.map_err(Error::in_views)?)),
         };
         self.opened.borrow_mut().insert(name, opened.clone());

@@ -44,7 +44,8 @@ fn no_flipped_bit_changes_or_hides_a_value() {
         views.commit().unwrap();
     }
     let (stored, file) = (answers(&store).unwrap(), std::fs::read(views_path(&store)).unwrap());
-    let used = (0..file.len()).filter(|at| file[at.saturating_sub(1)..=*at].iter().any(|byte| ![0, 255].contains(byte)));
+    let used =
+        (0..file.len()).filter(|at| file[at.saturating_sub(1)..=*at].iter().any(|byte| ![0, 255].contains(byte)));
     let stride = if std::env::var_os("SPOR_TEST_EVERY_FAULT").is_some() { 1 } else { 23 };
     let mut noticed = 0;
     for at in used.step_by(stride) {

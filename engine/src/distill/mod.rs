@@ -85,7 +85,8 @@ impl Engine {
 
     /// Sleeps until a debounced session's end falls due. False at once if there is none, or another drain waits for it.
     pub(crate) fn wait_for_debounced_work(&self) -> Result<bool> {
-        let debounced = |job: &Job| job.last_error.is_none() && job.due_at.is_some_and(|due| !has_come(due, wall_clock()));
+        let debounced =
+            |job: &Job| job.last_error.is_none() && job.due_at.is_some_and(|due| !has_come(due, wall_clock()));
         let mut waited = false;
         while self.home.exists() && self.jobs()?.iter().any(debounced) {
             let Some(lock) = self.job_lock(WAITER, Caller::Background)? else { break };

@@ -150,7 +150,7 @@ impl<'e> Batch<'e> {
         self.writable_file(&*self.require(id)?)?;
         edits.iter_mut().try_for_each(scrub_edit)?;
         let text = self.graph()?.text(id)?.unwrap_or_default();
-        if Node::parse(&node::apply(&text, &edits)?)? == Node::parse(&text)? {
+        if Node::parse(&node::apply_exactly(&text, &edits)?)? == Node::parse(&text)? {
             return Ok(false);
         }
         self.record(NodeChanged { id: id.to_owned(), edits, base: self.base(id)?, via: self.via })?;

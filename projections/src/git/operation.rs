@@ -66,6 +66,12 @@ pub fn obstacle_to_commits(folder: &Folder, store: &Store) -> Option<(String, &'
     let Some(branch) = head.trim().strip_prefix("ref: ") else {
         return Some((format!("HEAD is detached in {}", git_dir.display()), "check out a branch there"));
     };
+    // A power cut does this. The branch would pass for a new one, and a commit would leave its history behind.
+    let tip = git_dir.join(branch);
+    if tip.metadata().is_ok_and(|tip| tip.is_file() && tip.len() == 0) {
+        let cure = "write the branch's last commit id into it; the last line of .git/logs/HEAD has it in second place";
+        return Some((format!("{} is empty", tip.display()), cure));
+    }
     let locks = ["index", "HEAD", branch].map(|name| git_dir.join(format!("{name}.lock")));
     // The next commit clears the locks of one of ours that died.
     let lock = locks.iter().find(|lock| is_abandoned(lock) && !committing_flag(store).exists())?;

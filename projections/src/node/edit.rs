@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::layout::{Entry, Layout};
-use super::{Edge, ParseError, Value, flow, render};
+use super::{Edge, Node, ParseError, Value, flow, render};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +39,33 @@ pub fn apply(text: &str, edits: &[Edit]) -> Result<String, ParseError> {
         }
     }
     Ok(text)
+}
+
+/// Like [`apply`], but fails if the result is no node or differs in more than the edits concern. In a header with
+/// ragged indentation, a line that comes or goes can change how the others are read.
+pub fn apply_exactly(text: &str, edits: &[Edit]) -> Result<String, ParseError> {
+    let the_rest = |text: &str| {
+        let mut node = Node::parse(text)?;
+        for edit in edits {
+            match edit {
+                Edit::Set { key, .. } | Edit::Unset { key } => {
+                    node.fields.retain(|(name, _)| !name.eq_ignore_ascii_case(key))
+                }
+                Edit::AddEdge(Edge { kind, to, .. }) | Edit::RemoveEdge { kind, to } => {
+                    node.edges.retain(|edge| (&edge.kind, &edge.to) != (kind, to))
+                }
+                Edit::Body(_) => node.body.clear(),
+            }
+        }
+        Ok(node)
+    };
+    let before = the_rest(text)?;
+    let edited = apply(text, edits).and_then(|edited| Ok((the_rest(&edited)?, edited)));
+    match edited {
+        Ok((after, edited)) if after == before => Ok(edited),
+        Err(error @ (ParseError::TooLarge | ParseError::ConflictMarkers)) => Err(error),
+        _ => Err(ParseError::Ragged),
+    }
 }
 
 /// The replacements that carry out `edit`, in file order.

@@ -99,8 +99,11 @@ pub(super) fn key_of(line: &str) -> Option<(&str, &str)> {
     let (key, rest) = line.split_once(':')?;
     let key = key.trim_end();
     let quoted = ['"', '\''].into_iter().find_map(|quote| key.strip_prefix(quote)?.strip_suffix(quote));
-    let is_word = !key.starts_with('-') && key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    quoted.or(is_word.then_some(key)).filter(|key| !key.is_empty()).map(|key| (key, rest))
+    quoted.or(is_word_key(key).then_some(key)).filter(|key| !key.is_empty()).map(|key| (key, rest))
+}
+
+pub(super) fn is_word_key(key: &str) -> bool {
+    !key.starts_with('-') && key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
 }
 
 /// All three of git's markers, in order. A fenced example of a conflict is not one.

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
 pub use date::{DateError, parse_date, parse_instant};
-pub use edit::{Edit, apply};
+pub use edit::{Edit, apply, apply_exactly};
 pub use merge::{Merged, changed_side, merge, sides_of_markers};
 pub use parse::{ParseError, list_items};
 

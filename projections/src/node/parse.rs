@@ -22,6 +22,8 @@ pub enum ParseError {
     ConflictMarkers,
     #[error("is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
     TooLarge,
+    #[error("its header is so ragged that this change would alter other lines (line up its keys and `---` lines)")]
+    Ragged,
 }
 
 impl Node {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
+use super::layout::is_word_key;
 use super::{DATE_KEYS, Edge, Node, Value, is_list_key};
 
 impl Node {
@@ -24,7 +25,13 @@ pub(super) fn body(body: &str) -> String {
     if body.trim().is_empty() { String::new() } else { format!("\n{}\n", body.trim()) }
 }
 
+/// A key that was read in quotes may be no word.
+fn key_text(key: &str) -> String {
+    if is_word_key(key) { key.to_owned() } else { format!("\"{key}\"") }
+}
+
 pub(super) fn field(key: &str, value: &Value) -> String {
+    let key = &*key_text(key);
     match value {
         // To YAML a date is a date and a version a number, which is what they are.
         Value::Text(text) if is_plain(text) && (DATE_KEYS.contains(&key) || key == "version") => {
@@ -51,7 +58,8 @@ pub(super) fn edge(edge: &Edge, indent: &str) -> String {
             && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
         if is_word || is_plain_in_flow(text) { text.to_owned() } else { quote(text) }
     };
-    let attributes = edge.attributes.iter().map(|(key, value)| format!(", {key}: {}", word(value))).join("");
+    let attributes =
+        edge.attributes.iter().map(|(key, value)| format!(", {}: {}", key_text(key), word(value))).join("");
     format!("{indent}- {{type: {}, to: {}{attributes}}}\n", word(&edge.kind), word(&edge.to))
 }
 

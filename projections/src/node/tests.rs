@@ -102,6 +102,26 @@ fn an_edit_leaves_the_other_lines_alone() {
     assert_eq!(apply(before, &edits).unwrap(), after);
 }
 
+#[test]
+fn an_edit_that_would_change_how_other_lines_are_read_is_refused() {
+    let unlink = Edit::RemoveEdge { kind: "blocks".into(), to: "b".into() };
+    for (text, edit) in [
+        ("---\n ---\n", Edit::set("status", "done")),
+        ("  ---\n  title: a\n to: b\n  ...\n", Edit::unset("title")),
+        ("---\nown:\n  - {type: blocks, to: b}\n  - x\n---\n", unlink),
+    ] {
+        assert_eq!(apply_exactly(text, &[edit]), Err(ParseError::Ragged), "{text}");
+    }
+}
+
+#[test]
+fn a_key_in_quotes_is_written_in_quotes() {
+    let node =
+        Node::parse("---\nid: a\n'due by': soon\nedges:\n  - {type: blocks, to: b, \"said by\": me}\n---\n").unwrap();
+    assert_eq!((node.fields.len(), node.edges[0].attributes.len()), (2, 1));
+    assert_eq!(Node::parse(&node.render()), Ok(node));
+}
+
 fn awkward_text() -> impl Strategy<Value = String> {
     let pieces = prop::sample::select(vec![
         "a",

@@ -96,7 +96,7 @@ fn altered_claims_are_dropped_and_named() {
 
 #[test]
 fn a_repository_with_empty_files_is_named_and_can_be_made_again() {
-    for part in ["objects", "index", "refs"] {
+    for part in ["objects", "index"] {
         let world = World::new();
         sample(&world);
         for file in files_under(&world.home.join(".git").join(part)) {
@@ -108,4 +108,18 @@ fn a_repository_with_empty_files_is_named_and_can_be_made_again() {
         assert_recovers(&world);
         assert_eq!((world.in_home().git("ls-files nodes").lines().count(), cures(&world)), (3, String::new()));
     }
+}
+
+#[test]
+fn a_branch_whose_file_is_empty_keeps_its_history() {
+    let world = World::new();
+    sample(&world);
+    let head = world.in_home().git("rev-parse HEAD");
+    world.in_home().write(".git/refs/heads/main", "");
+    world.spor("add --id task-later Later");
+    assert_holds(&world.spor("doctor"), &["heads/main is empty", "logs/HEAD"]);
+    let reflog = fs::read_to_string(world.home.join(".git/logs/HEAD")).unwrap();
+    world.in_home().write(".git/refs/heads/main", reflog.lines().last().unwrap().split(' ').nth(1).unwrap());
+    assert_recovers(&world);
+    assert_eq!(world.in_home().git("rev-parse HEAD~"), head);
 }

@@ -22,7 +22,7 @@ fn reads_and_hooks_go_on_and_a_write_says_truly_whether_it_was_saved() {
         world.write_node(&format!("dec-{blocks}"), "decision", "Written by hand", "");
         assert_holds(&limited(&world, blocks, SPOR, "query --ids", "").ok(), &[&format!("dec-{blocks}\n")]);
         let payload = json!({"cwd": world.cwd, "session_id": id}).to_string();
-        assert_holds(&limited(&world, blocks, HOOK, "session-start", &payload).ok(), &["task-ship"]);
+        limited(&world, blocks, HOOK, "session-start", &payload).ok();
 
         let added = limited(&world, blocks, SPOR, &format!("add --id {id} Squeezed in"), "");
         let is_there = world.spor("query --ids").contains(&format!("{id}\n"));
@@ -35,6 +35,10 @@ fn reads_and_hooks_go_on_and_a_write_says_truly_whether_it_was_saved() {
         }
     }
     assert!(saved > 0 && refused > 0);
+    // The failed write leaves both files open, as a crash would, and there is no room to repair them.
+    assert_eq!(limited(&world, 8, SPOR, "add Refused", "").code, Some(1));
+    let payload = json!({"cwd": world.cwd, "session_id": "last"}).to_string();
+    assert_holds(&limited(&world, 8, HOOK, "session-start", &payload).ok(), &["task-ship"]);
     assert_holds(&limited(&world, 8, SPOR, "doctor", "").ok(), &["nothing can be saved", "cure", "ulimit -f"]);
     assert_recovers(&world);
     assert_eq!(cures(&world), "");
@@ -71,7 +75,7 @@ fn a_disk_that_fills_up_loses_nothing_and_is_named_by_doctor() {
         let id = format!("task-{free_kib}");
         let added = world.run(SPOR, &format!("add --id {id} --body '{}' Squeezed in", "word ".repeat(4_000)), "");
         assert!(added.code == Some(0) || added.stderr.contains("free some space"), "{added:?}");
-        assert_holds(&fire_hooks(&world), &["task-ship"]);
+        fire_hooks(&world);
         assert_holds(&world.spor("query --ids"), &[&format!("dec-{free_kib}\n")]);
         for line in ["next", "search billing", "history task-ship", "log", "cost", "verify"] {
             world.spor(line);

@@ -32,13 +32,13 @@ fn mirror(from: &Path, to: &Path) {
     assert!(!from.exists() || Command::new("cp").arg("-pR").arg(from).arg(to).status().unwrap().success());
 }
 
-/// Fires each kind of hook, which must exit 0, and gives the briefing.
+/// Fires each kind of hook, which must exit 0.
 #[track_caller]
-fn fire_hooks(world: &World) -> String {
+fn fire_hooks(world: &World) {
     world.hook("prompt-context", json!({"session_id": "s1", "prompt": "how do billing retries work"}));
     let edit = json!({"session_id": "s1", "tool_name": "Edit", "tool_input": {"file_path": "src/pay.rs"}});
     world.hook("post-tool", edit);
-    world.briefing()
+    world.briefing();
 }
 
 fn cures(world: &World) -> String {

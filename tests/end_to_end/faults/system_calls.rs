@@ -35,8 +35,11 @@ fn fail_each_step(world: &World, line: &str, check: impl Fn(bool)) {
             for step in (1 + first % stride..).step_by(stride) {
                 places.iter().for_each(|place| mirror(&place.with_extension("start"), place));
                 let inject = format!("-e trace={calls} -e inject={calls}:{fault}:when={step}");
-                let outcome =
-                    world.run(strace.to_str().unwrap(), &format!("-o '{}' {inject} '{SPOR}' {line}", trace.display()), "");
+                let outcome = world.run(
+                    strace.to_str().unwrap(),
+                    &format!("-o '{}' {inject} '{SPOR}' {line}", trace.display()),
+                    "",
+                );
                 let traced = std::fs::read_to_string(&trace).unwrap();
                 if !traced.contains("(INJECTED)") && !traced.contains("killed by SIGKILL") {
                     outcome.ok();
@@ -139,7 +142,9 @@ fn a_sync_is_finished_by_the_next() {
     world.git("init -q --bare ../remote.git");
     world.spor("push ../remote.git");
     let other = world.with("SPOR_HOME", world.root.join("other"));
-    for line in ["sync ../remote.git", "edit task-ship --title Theirs", "add --id task-theirs Theirs", "rm dec-retries", "sync"] {
+    for line in
+        ["sync ../remote.git", "edit task-ship --title Theirs", "add --id task-theirs Theirs", "rm dec-retries", "sync"]
+    {
         other.spor(line);
     }
     world.spor("priority task-ship p2");
