@@ -193,6 +193,10 @@ impl Report {
         let path = |file: &str| home.folder.path().join(file).display().to_string();
         self.line("graph", format!("{} in {}", counted(graph.nodes, "node"), home.folder.path().display()));
         let git = match (home.git_operation(), home.may_commit, graph.uncommitted) {
+            _ if let Some((obstacle, cure)) = home.obstacle_to_commits() => {
+                self.problem(format!("nothing is committed, as {obstacle}"), cure);
+                "waiting"
+            }
             (None, true, _) if let Some(damage) = spor_projections::git::damage(&home.folder) => {
                 self.problem(
                     format!("{} is damaged, so nothing is committed ({damage})", home.dir.join(".git").display()),
@@ -200,10 +204,6 @@ impl Report {
                      every revision",
                 );
                 "DAMAGED"
-            }
-            _ if let Some((obstacle, cure)) = home.obstacle_to_commits() => {
-                self.problem(format!("nothing is committed, as {obstacle}"), cure);
-                "waiting"
             }
             (Some(operation), ..) => {
                 self.problem(

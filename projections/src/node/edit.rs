@@ -46,6 +46,10 @@ pub fn apply(text: &str, edits: &[Edit]) -> Result<String, ParseError> {
 pub fn apply_exactly(text: &str, edits: &[Edit]) -> Result<String, ParseError> {
     let the_rest = |text: &str| {
         let mut node = Node::parse(text)?;
+        let has_last_edge = match edits.last() {
+            Some(Edit::AddEdge(added)) => node.edges.iter().any(|edge| edge.to == added.to),
+            _ => true,
+        };
         for edit in edits {
             match edit {
                 Edit::Set { key, .. } | Edit::Unset { key } => {
@@ -57,12 +61,12 @@ pub fn apply_exactly(text: &str, edits: &[Edit]) -> Result<String, ParseError> {
                 Edit::Body(_) => node.body.clear(),
             }
         }
-        Ok(node)
+        Ok((node, has_last_edge))
     };
-    let before = the_rest(text)?;
+    let (before, _) = the_rest(text)?;
     let edited = apply(text, edits).and_then(|edited| Ok((the_rest(&edited)?, edited)));
     match edited {
-        Ok((after, edited)) if after == before => Ok(edited),
+        Ok(((after, true), edited)) if after == before => Ok(edited),
         Err(error @ (ParseError::TooLarge | ParseError::ConflictMarkers)) => Err(error),
         _ => Err(ParseError::Ragged),
     }

@@ -26,9 +26,11 @@ pub(super) fn block_style(line: &str) -> Option<char> {
     (indicator.len() <= 3 && indicator[1..].chars().all(|c| c.is_ascii_digit() || "+-".contains(c))).then_some(style)
 }
 
-/// For values that can hold no `#` of their own.
+/// For values that can hold no `#` of their own, unless in quotes.
 pub(super) fn without_comment(text: &str) -> &str {
-    text.split_once(" #").map_or(text, |(before, _)| before).trim()
+    let value = text.trim_start();
+    let quoted = quoted_length(value).map_or(0, |length| text.len() - value.len() + length);
+    text[quoted..].find(" #").map_or(text, |comment| &text[..quoted + comment]).trim()
 }
 
 fn block(style: char, text: &str) -> String {

@@ -62,6 +62,7 @@ fn unquoted_text_is_literal() {
     ] {
         assert_eq!(field(&format!("title: {text}")), text.into());
     }
+    assert_eq!(field("repo: \"shop #2\" # the new one"), "shop #2".into());
     assert_eq!(field("title: \"C:\\work\""), "C:\\work".into());
     assert_eq!(field("title: \"\\ud83d\\ude00\""), "😀".into());
     assert_eq!(field("summary: |\n  a\n    b"), "a\n  b".into());
@@ -108,6 +109,7 @@ fn an_edit_that_would_change_how_other_lines_are_read_is_refused() {
     for (text, edit) in [
         ("---\n ---\n", Edit::set("status", "done")),
         ("  ---\n  title: a\n to: b\n  ...\n", Edit::unset("title")),
+        ("---\n  - {type: 'a, to: b}\nedges:x\n  - {y\n---\n", Edit::AddEdge(Edge::new("blocks", "z"))),
         ("---\nown:\n  - {type: blocks, to: b}\n  - x\n---\n", unlink),
     ] {
         assert_eq!(apply_exactly(text, &[edit]), Err(ParseError::Ragged), "{text}");

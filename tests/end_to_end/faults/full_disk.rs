@@ -73,7 +73,7 @@ fn a_disk_that_fills_up_loses_nothing_and_is_named_by_doctor() {
         drop(file);
 
         let id = format!("task-{free_kib}");
-        let added = world.run(SPOR, &format!("add --id {id} --body '{}' Squeezed in", "word ".repeat(4_000)), "");
+        let added = world.run(SPOR, &format!("add --id {id} Squeezed in. {}", "word ".repeat(4_000)), "");
         assert!(added.code == Some(0) || added.stderr.contains("free some space"), "{added:?}");
         fire_hooks(&world);
         assert_holds(&world.spor("query --ids"), &[&format!("dec-{free_kib}\n")]);
