@@ -67,7 +67,8 @@ impl Engine {
         if self.home.store.inbox().depth(1)? == 0 {
             return Ok(());
         }
-        self.mending_views(|| Writer::open(self, Check::Nodes(&[])).map(drop))
+        let taken = self.mending_views(|| Writer::open(self, Check::Nodes(&[])).map(drop));
+        self.unless_unwritable(taken, "what hooks noted lately is left out")
     }
 
     /// The inbox, edits to files, and the git commit.

@@ -69,6 +69,17 @@ impl Engine {
         }
     }
 
+    /// For tidying up before a read, which must not fail for it on a full or read-only disk.
+    pub(crate) fn unless_unwritable<T: Default>(&self, outcome: Result<T>, consequence: &str) -> Result<T> {
+        match outcome {
+            Err(error) if error.is_unwritable() => {
+                self.warn_once(format!("{consequence}: {error}"));
+                Ok(T::default())
+            }
+            outcome => outcome,
+        }
+    }
+
     /// Runs `query` on current views. It may run twice, if the views turn out to be damaged.
     pub fn read<T>(&self, check: Check<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
         let answer = |views: Views| query(&Graph::of(&views)?);

@@ -129,10 +129,7 @@ impl Engine {
     }
 
     pub fn graph_health(&self) -> Result<GraphHealth> {
-        match self.take_inbox() {
-            Err(error) if error.is_unwritable() => {}
-            taken => taken?,
-        }
+        self.take_inbox()?;
         self.read(Check::AllFiles, |graph| {
             let problems = self.home.folder.survey(graph, 0)?.problems;
             Ok(GraphHealth {

@@ -11,7 +11,10 @@ use std::ops::{Bound, RangeBounds};
 use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
-use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, TableDefinition, TableError, TableHandle, WriteTransaction};
+use redb::{
+    ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata, TableDefinition, TableError, TableHandle,
+    WriteTransaction,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use spor_journal::database;
@@ -23,8 +26,8 @@ type Stored = ReadOnlyTable<Bytes, Bytes>;
 /// `None` stages a removal.
 type Staged = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 
-/// The name of every stored table. Without it, one whose name is damaged would pass for one never written.
-const STORED_TABLES: Table<()> = Table::new("cache.tables");
+/// How many entries each stored table has. Without it, one whose name or root is damaged would pass for empty.
+const LENGTHS: Table<u64> = Table::new("cache.lengths");
 
 /// A table's name and the type of its values.
 pub struct Table<V> {
@@ -228,13 +231,8 @@ impl Tables {
     }
 
     pub(crate) fn write_staged(&self, transaction: &WriteTransaction) -> spor_journal::Result<()> {
+        let mut lengths = transaction.open_table(definition(LENGTHS.name))?;
         for (name, staged) in &self.staged {
-            if self.opened.borrow().get(name).is_none_or(Option::is_none) {
-                let mut names = transaction.open_table(definition(STORED_TABLES.name))?;
-                if names.get(name.as_bytes())?.is_none() {
-                    names.insert(name.as_bytes(), seal(name.as_bytes(), &[]).as_slice())?;
-                }
-            }
             let mut table = transaction.open_table(definition(name))?;
             let last = table.last()?.map(|(key, _)| key.value().to_vec());
             let mut entries = staged.iter().peekable();
@@ -250,6 +248,8 @@ impl Tables {
                 end.insert_before(key.as_slice(), seal(key, value).as_slice())?;
             }
             end.close()?;
+            let length = rmp_serde::to_vec(&table.len()?).expect("a number is plain data");
+            lengths.insert(name.as_bytes(), seal(name.as_bytes(), &length).as_slice())?;
         }
         Ok(())
     }
@@ -287,13 +287,13 @@ impl Tables {
             return Ok(opened.clone());
         }
         let opened = match snapshot.open_table(definition(name)) {
-            Err(TableError::TableDoesNotExist(_))
-                if name != STORED_TABLES.name && !self.contains(&STORED_TABLES, name)? =>
-            {
-                None
-            }
+            Err(TableError::TableDoesNotExist(_)) => None,
             opened => Some(Rc::new(opened.map_err(Error::in_views)?)),
         };
+        let length = opened.as_ref().map_or(Ok(0), |table| table.len()).map_err(Error::in_views)?;
+        if name != LENGTHS.name && self.get(&LENGTHS, name)?.unwrap_or(0) != length {
+            return Err(Error::ViewsDamaged(format!("the table '{name}' has lost entries")));
+        }
         self.opened.borrow_mut().insert(name, opened.clone());
         Ok(opened)
     }

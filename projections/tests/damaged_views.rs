@@ -47,15 +47,16 @@ fn no_flipped_bit_changes_or_hides_a_value() {
     let used =
         (0..file.len()).filter(|at| file[at.saturating_sub(1)..=*at].iter().any(|byte| ![0, 255].contains(byte)));
     let stride = if std::env::var_os("SPOR_TEST_EVERY_FAULT").is_some() { 1 } else { 23 };
-    let mut noticed = 0;
+    let (mut noticed, mut missed) = (0, Vec::new());
     for at in used.step_by(stride) {
         let mut damaged = file.clone();
         damaged[at] ^= 1 << (at % 8);
         std::fs::write(views_path(&store), damaged).unwrap();
         match answers(&store) {
             Ok(None) | Err(Error::ViewsDamaged(_)) => noticed += 1,
-            read => assert!(read.as_ref().is_ok_and(|read| *read == stored), "byte {at}: {:?}", read.err()),
+            Ok(read) if read == stored => {}
+            read => missed.push((at, file[at], read.err())),
         }
     }
-    assert!(noticed > 10);
+    assert!(noticed > 10 && missed.is_empty(), "{missed:?}");
 }

@@ -72,7 +72,7 @@ impl Engine {
             FileSync { engine: self, writer, folder: folder(&self.home), found: Vec::new() }.run()
         });
         self.reporter.progress_ended();
-        synced
+        self.unless_unwritable(synced, "calls that only journal/llm-calls has are not counted")
     }
 }
 
