@@ -7,12 +7,12 @@ use std::time::Duration;
 use spor_journal::{Snapshot, database};
 use spor_projections::event::Via;
 use spor_projections::markdown::{Problem, Survey};
-use spor_projections::{Graph, Tables, Views, ViewsWriter, git, guarded};
+use spor_projections::{Graph, Tables, Views, git, guarded};
 
 use crate::ports::{Clock, Reporter, Scripts};
 use crate::write::Batch;
 use crate::writer::Writer;
-use crate::{Home, Result, recovery, take_in};
+use crate::{Home, Result, take_in};
 
 /// How long a writer waits for another. Taking in 100,000 files fits in it.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
@@ -84,7 +84,7 @@ impl Engine {
     pub fn read<T>(&self, check: Check<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
         let answer = |views: Views| query(&Graph::of(&views)?);
         match guarded(|| answer(self.current_views(check)?)) {
-            Err(error) if error.is_damaged_views() => guarded(|| match self.rebuild() {
+            Err(error) if error.is_damaged_views() => guarded(|| match self.replace_damaged_views() {
                 Err(error) if error.is_unwritable() => answer(self.views_caught_up_in_memory(None)?),
                 rebuilt => answer(rebuilt.and_then(|()| self.current_views(check))?),
             }),
@@ -121,7 +121,7 @@ impl Engine {
         let events = writer.append(drafts)?;
         // The events are in the log, so they must not be decided again, by us or by a caller who hears of a failure.
         let projected = match guarded(move || writer.project(&events)) {
-            Err(error) if error.is_damaged_views() => self.rebuild(),
+            Err(error) if error.is_damaged_views() => self.replace_damaged_views(),
             projected => projected,
         };
         if let Err(error) = projected {
@@ -131,20 +131,9 @@ impl Engine {
         Ok(outcome)
     }
 
-    /// Deals with any damage to the journal, throws the views away and replays it.
-    pub fn rebuild(&self) -> Result<()> {
-        let lock = self.home.store.lock(PATIENCE)?;
-        if let Some(fault) = self.check_journal(Some(&lock))?.1.first() {
-            recovery::recover(self, &lock, fault)?;
-        }
-        ViewsWriter::discard(&lock)?;
-        drop(lock);
-        guarded(|| Writer::open(self, Check::AllFiles).map(drop))
-    }
-
     pub(crate) fn mending_views<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
         match guarded(&work) {
-            Err(error) if error.is_damaged_views() => self.rebuild().and_then(|()| guarded(&work)),
+            Err(error) if error.is_damaged_views() => self.replace_damaged_views().and_then(|()| guarded(&work)),
             outcome => outcome,
         }
     }

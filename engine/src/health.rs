@@ -60,10 +60,9 @@ impl Engine {
             .flatten()
             .flatten()
             .map(|file| file.path().display().to_string());
-        let (unwritable, lock) = (self.try_writing().err(), self.lock_if_idle());
-        let (events, faults) = self.check_journal(lock.as_ref())?;
-        let views_damage = Views::check_pages(store, lock.as_ref()).err().map(crate::Error::from);
-        drop(lock);
+        let unwritable = self.try_writing().err();
+        let (events, faults) = self.check_journal()?;
+        let views_damage = self.check_pages_of_views().err();
         let position = guarded(|| {
             Views::open(store, PATIENCE)?.map(|views| Ok::<_, crate::Error>(views.progress()?.position())).transpose()
         });
@@ -95,8 +94,16 @@ impl Engine {
     }
 
     /// A check that has the writers' lock sees more, but none is worth waiting for it.
-    pub(crate) fn lock_if_idle(&self) -> Option<WriteLock> {
+    fn lock_if_idle(&self) -> Option<WriteLock> {
         self.home.store.exists().then(|| self.home.store.lock(Duration::ZERO).ok()).flatten()
+    }
+
+    pub(crate) fn check_pages_of_journal(&self) -> spor_journal::Result<()> {
+        database::check_pages(&self.home.store.events_path(), self.lock_if_idle().as_ref())
+    }
+
+    pub(crate) fn check_pages_of_views(&self) -> Result<()> {
+        Ok(Views::check_pages(&self.home.store, self.lock_if_idle().as_ref())?)
     }
 
     fn last_event_time(&self) -> Option<i64> {
@@ -108,13 +115,12 @@ impl Engine {
     }
 
     /// The number of events, and all that is wrong with their hashes, their chains and the file that holds them.
-    pub(crate) fn check_journal(&self, lock: Option<&WriteLock>) -> Result<(u64, Vec<String>)> {
+    pub(crate) fn check_journal(&self) -> Result<(u64, Vec<String>)> {
         let store = &self.home.store;
         let (mut events, mut faults) = (0, Vec::new());
-        let pages = database::check_pages(&store.events_path(), lock);
+        let pages = self.check_pages_of_journal();
         let read = database::guarded(|| {
-            let log = lock.map_or_else(|| Snapshot::open(store, PATIENCE), Snapshot::open_locked)?;
-            if let Some(log) = log {
+            if let Some(log) = Snapshot::open(store, PATIENCE)? {
                 faults = log.verify()?.iter().map(ToString::to_string).collect();
                 events = log.head()?.map_or(0, |head| head.position);
             }

@@ -122,7 +122,7 @@ impl<'e> Writer<'e> {
 fn caught_up(engine: &Engine, lock: &WriteLock) -> Result<(Journal, ViewsWriter)> {
     let (journal, log) = database::guarded(|| {
         let journal = Journal::open(lock)?;
-        journal.snapshot()?.head()?;
+        journal.snapshot()?.check_ends()?;
         journal.take_inbox()?;
         let log = journal.snapshot()?;
         Ok::<_, spor_journal::Error>((journal, log))

@@ -13,13 +13,19 @@ use redb::{
 use crate::overlay::Overlay;
 use crate::{Error, Result, Store, WriteLock};
 
-/// Filled only as pages are touched. A smaller one makes a large commit write its pages twice.
-const CACHE_BYTES: usize = 64 << 20;
+/// Filled only as pages are touched. A commit of more than half as much writes its pages twice.
+const WRITERS_CACHE_BYTES: usize = 32 << 20;
+/// Reading a page again into used memory is quicker than first touching fresh memory to keep it in.
+const READERS_CACHE_BYTES: usize = 4 << 20;
 
 pub(crate) fn builder() -> Builder {
     let mut builder = Database::builder();
-    builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(CACHE_BYTES);
+    builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(WRITERS_CACHE_BYTES);
     builder
+}
+
+fn open_read_only(path: &Path) -> Result<ReadOnlyDatabase, DatabaseError> {
+    builder().set_cache_size(READERS_CACHE_BYTES).open_read_only(path)
 }
 
 /// Opens a file for writing, repairing it after a crash. A missing file is made with `initialise`.
@@ -50,7 +56,7 @@ pub fn open_for_writing(
 
 /// Opens a file for reading, or gives `None` if there is none. It waits for a lock only to repair a crashed writer's file.
 pub fn open_for_reading(store: &Store, path: &Path, patience: Duration) -> Result<Option<ReadOnlyDatabase>> {
-    guarded(|| match builder().open_read_only(path) {
+    guarded(|| match open_read_only(path) {
         Ok(database) => Ok(Some(database)),
         Err(_) if !path.exists() => Ok(None),
         Err(DatabaseError::RepairAborted) => match repaired(store, path, patience) {
@@ -65,7 +71,7 @@ pub fn open_for_reading(store: &Store, path: &Path, patience: Duration) -> Resul
 fn repaired(store: &Store, path: &Path, patience: Duration) -> Result<ReadOnlyDatabase> {
     let _lock = store.lock(patience)?;
     builder().open(path)?.close()?;
-    Ok(builder().open_read_only(path)?)
+    Ok(open_read_only(path)?)
 }
 
 pub(crate) fn repaired_in_memory(path: &Path) -> Result<ReadOnlyDatabase> {
@@ -78,7 +84,7 @@ pub(crate) fn repaired_in_memory(path: &Path) -> Result<ReadOnlyDatabase> {
 /// The record of which pages are free can be checked only while no writer is at work.
 pub fn check_pages(path: &Path, lock: Option<&WriteLock>) -> Result<()> {
     let mut builder = builder();
-    builder.set_check_integrity_on_open(true);
+    builder.set_check_integrity_on_open(true).set_cache_size(READERS_CACHE_BYTES);
     guarded(|| match builder.open_read_only(path) {
         Err(_) if !path.exists() => Ok(()),
         Ok(_) | Err(DatabaseError::RepairAborted) if lock.is_some() => {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use redb::ReadableDatabase;
+use redb::{DatabaseError, ReadableDatabase};
 
-use crate::database::guarded;
+use crate::database::{builder, guarded, repaired_in_memory};
 use crate::{Error, Result, Snapshot, WriteLock};
 
 /// Moves the events to a new file, if every one of them can be read and verified. Otherwise it fails with
@@ -16,16 +16,16 @@ pub fn mend(lock: &WriteLock) -> Result<()> {
         fs_err::remove_file(&unfinished)?;
     }
     guarded(|| {
-        let log = Snapshot::open_locked(lock)?.ok_or_else(|| Error::Damaged("the file is gone".into()))?;
-        log.head()?;
-        require_whole(&log)?;
+        let database = match builder().open_read_only(store.events_path()) {
+            Err(DatabaseError::RepairAborted) => repaired_in_memory(&store.events_path())?,
+            database => database?,
+        };
+        let log = Snapshot::of(database.begin_read()?, Some(database))?;
+        log.after(0)?.try_for_each(|event| event.map(drop))?;
         let copy = log.copy_as(lock, &unfinished, u64::MAX, &BTreeSet::new())?;
-        require_whole(&Snapshot::of(copy.begin_read()?, None)?)
+        let faults = Snapshot::of(copy.begin_read()?, None)?.verify()?;
+        faults.first().map_or(Ok(()), |fault| Err(Error::Damaged(fault.to_string())))
     })?;
     fs_err::rename(unfinished, store.events_path())?;
     Ok(fs_err::File::open(store.dir())?.sync_all()?)
-}
-
-fn require_whole(log: &Snapshot) -> Result<()> {
-    log.verify()?.first().map_or(Ok(()), |fault| Err(Error::Damaged(fault.to_string())))
 }

@@ -12,32 +12,32 @@ use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
 use redb::{
-    ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata, TableDefinition, TableError, TableHandle,
-    WriteTransaction,
+    ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata, TableError, TableHandle, WriteTransaction,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use spor_journal::database;
 
+use crate::staged::{Bytes, LENGTHS, Staged, definition, unseal};
 use crate::{Error, Result};
 
-type Bytes = &'static [u8];
 type Stored = ReadOnlyTable<Bytes, Bytes>;
-/// `None` stages a removal.
-type Staged = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
-
-/// How many entries each stored table has. Without it, one whose name or root is damaged would pass for empty.
-const LENGTHS: Table<u64> = Table::new("cache.lengths");
 
 /// A table's name and the type of its values.
 pub struct Table<V> {
     name: &'static str,
+    is_numbered: bool,
     values: PhantomData<fn() -> V>,
 }
 
 impl<V> Table<V> {
     pub const fn new(name: &'static str) -> Self {
-        Self { name, values: PhantomData }
+        Self { name, is_numbered: false, values: PhantomData }
+    }
+
+    /// A table whose keys are big-endian numbers, handed out in order. A replay adds to it only at its end.
+    pub const fn numbered(name: &'static str) -> Self {
+        Self { is_numbered: true, ..Self::new(name) }
     }
 }
 
@@ -53,7 +53,10 @@ pub fn key<const N: usize>(parts: [&str; N]) -> Vec<u8> {
 
 /// The parts that [`key`] joined.
 pub fn key_parts(key: &[u8]) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
-    key.strip_suffix(&[0]).unwrap_or(key).split(|&byte| byte == 0).map(String::from_utf8_lossy)
+    key.strip_suffix(&[0]).unwrap_or(key).split(|&byte| byte == 0).map(|part| {
+        // The strict check is several times quicker than the lossy one.
+        str::from_utf8(part).map_or_else(|_| String::from_utf8_lossy(part), Cow::Borrowed)
+    })
 }
 
 /// A clone shares the snapshot and copies what is staged.
@@ -64,6 +67,8 @@ pub struct Tables {
     staged: BTreeMap<&'static str, Staged>,
     /// The file was made by this process, so what a search does not find is not there. That spares a replay the proofs.
     pub(crate) is_new: bool,
+    /// Values are encoded here and copied out, so that each takes only the room that it needs.
+    encoding: Vec<u8>,
 }
 
 /// What is staged in some [`Tables`], apart from their snapshot. It can be kept, and sent between threads.
@@ -114,7 +119,7 @@ impl Tables {
         read: impl FnOnce(&[u8]) -> T,
     ) -> Result<Option<T>> {
         let key = key.as_ref();
-        if let Some(staged) = self.staged.get(table.name).and_then(|staged| staged.get(key)) {
+        if let Some(staged) = self.staged.get(table.name).and_then(|staged| staged.entries().get(key)) {
             return Ok(staged.as_deref().map(read));
         }
         let Some(stored) = self.stored(table.name)? else { return Ok(None) };
@@ -178,9 +183,10 @@ impl Tables {
             let until = (Bound::Unbounded, until.as_ref().map(Vec::as_slice));
             RangeBounds::<[u8]>::contains(&until, key.value()) || unseal(key.value(), value.value()).is_err()
         });
-        let staged = self.staged.get(table.name).map(|staged| staged.range::<[u8], _>(bounds)).into_iter().flatten();
+        let staged =
+            self.staged.get(table.name).map(|staged| staged.entries().range::<[u8], _>(bounds)).into_iter().flatten();
         let merged = stored.merge_join_by(staged, |stored, (key, _)| match stored {
-            Ok((stored_key, _)) => stored_key.value().cmp(key.as_slice()),
+            Ok((stored_key, _)) => stored_key.value().cmp(key),
             Err(_) => std::cmp::Ordering::Less,
         });
         Ok(merged.filter_map(move |entry| match entry {
@@ -193,20 +199,27 @@ impl Tables {
     }
 
     pub fn put<V: Serialize>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>, value: &V) {
-        self.put_bytes(table, key, rmp_serde::to_vec(value).expect("views hold only plain data"));
+        self.encoding.clear();
+        rmp_serde::encode::write(&mut self.encoding, value).expect("views hold only plain data");
+        let value = self.encoding.as_slice().into();
+        self.staged_in(table).insert(key.into(), Some(value));
     }
 
-    pub fn put_bytes<V>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>, value: Vec<u8>) {
-        self.staged.entry(table.name).or_default().insert(key.into(), Some(value));
+    pub fn put_bytes<V>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>, value: &[u8]) {
+        self.staged_in(table).insert(key.into(), Some(value.into()));
     }
 
     pub fn remove<V>(&mut self, table: &Table<V>, key: impl Into<Vec<u8>>) {
-        self.staged.entry(table.name).or_default().insert(key.into(), None);
+        self.staged_in(table).insert(key.into(), None);
+    }
+
+    fn staged_in<V>(&mut self, table: &Table<V>) -> &mut Staged {
+        self.staged.entry(table.name).or_insert_with(|| Staged::new(table.is_numbered))
     }
 
     /// Like [`Self::remove`], but what was only staged leaves nothing for later scans to step over.
     pub(crate) fn discard<V>(&mut self, table: &Table<V>, key: impl AsRef<[u8]>) -> Result<()> {
-        self.staged.entry(table.name).or_default().remove(key.as_ref());
+        self.staged_in(table).remove(key.as_ref());
         if self.contains(table, &key)? {
             self.remove(table, key.as_ref());
         }
@@ -230,28 +243,23 @@ impl Tables {
         !self.staged.is_empty()
     }
 
+    /// About how much memory is taken by what is staged.
+    pub(crate) fn staged_bytes(&self) -> usize {
+        self.staged.values().map(Staged::bytes).sum()
+    }
+
+    /// Takes out what is staged in the tables that `wanted` picks, to be stored. Follow it with [`Self::rest_on`].
+    pub(crate) fn take_staged(&mut self, wanted: impl Fn(&Staged) -> bool) -> Vec<(&'static str, Staged)> {
+        self.staged.extract_if(.., |_, staged| wanted(staged)).collect()
+    }
+
+    /// Keeps what is staged, over a later snapshot.
+    pub(crate) fn rest_on(&mut self, snapshot: ReadTransaction) {
+        *self = Self { staged: std::mem::take(&mut self.staged), is_new: self.is_new, ..Self::over(snapshot) };
+    }
+
     pub(crate) fn write_staged(&self, transaction: &WriteTransaction) -> spor_journal::Result<()> {
-        let mut lengths = transaction.open_table(definition(LENGTHS.name))?;
-        for (name, staged) in &self.staged {
-            let mut table = transaction.open_table(definition(name))?;
-            let last = table.last()?.map(|(key, _)| key.value().to_vec());
-            let mut entries = staged.iter().peekable();
-            while let Some((key, value)) = entries.next_if(|(key, _)| Some(*key) <= last.as_ref()) {
-                match value {
-                    Some(value) => table.insert(key.as_slice(), seal(key, value).as_slice())?,
-                    None => table.remove(key.as_slice())?,
-                };
-            }
-            // What sorts after all that is there, as everything does in a replay, goes in far faster at a cursor.
-            let mut end = table.upper_bound_mut(Bound::<&[u8]>::Unbounded)?;
-            for (key, value) in entries.filter_map(|(key, value)| Some((key, value.as_ref()?))) {
-                end.insert_before(key.as_slice(), seal(key, value).as_slice())?;
-            }
-            end.close()?;
-            let length = rmp_serde::to_vec(&table.len()?).expect("a number is plain data");
-            lengths.insert(name.as_bytes(), seal(name.as_bytes(), &length).as_slice())?;
-        }
-        Ok(())
+        self.staged.iter().try_for_each(|(name, staged)| crate::staged::write(transaction, name, staged.entries()))
     }
 
     /// The names of the tables whose contents differ from `other`'s. Those named `cache.*` come from no event, and are left out.
@@ -291,7 +299,7 @@ impl Tables {
             opened => Some(Rc::new(opened.map_err(Error::in_views)?)),
         };
         let length = opened.as_ref().map_or(Ok(0), |table| table.len()).map_err(Error::in_views)?;
-        if name != LENGTHS.name && self.get(&LENGTHS, name)?.unwrap_or(0) != length {
+        if name != LENGTHS && self.get(&Table::<u64>::new(LENGTHS), name)?.unwrap_or(0) != length {
             return Err(Error::ViewsDamaged(format!("the table '{name}' has lost entries")));
         }
         self.opened.borrow_mut().insert(name, opened.clone());
@@ -299,31 +307,8 @@ impl Tables {
     }
 }
 
-fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
-    TableDefinition::new(name)
-}
-
 pub(crate) fn decode<V: DeserializeOwned>(bytes: &[u8]) -> Result<V> {
     rmp_serde::from_slice(bytes).map_err(Error::in_views)
-}
-
-/// redb checks no page as it reads, and a flipped bit here would end up in someone's node file.
-fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(key);
-    hasher.update(value);
-    hasher.finalize().to_le_bytes()
-}
-
-fn seal(key: &[u8], value: &[u8]) -> Vec<u8> {
-    [value, &checksum(key, value)].concat()
-}
-
-fn unseal<'a>(key: &[u8], sealed: &'a [u8]) -> Result<&'a [u8]> {
-    match sealed.split_last_chunk() {
-        Some((value, sum)) if *sum == checksum(key, value) => Ok(value),
-        _ => Err(Error::ViewsDamaged("a value does not match its checksum".into())),
-    }
 }
 
 fn surely_contains(stored: &Stored, key: &[u8]) -> Result<bool> {

@@ -6,6 +6,10 @@ use super::layout::lines;
 
 /// The text that `raw`, everything after a key's colon, stands for.
 pub(super) fn read(raw: &str) -> String {
+    let plain = raw.trim();
+    if !plain.starts_with(['"', '\'', '>', '|']) && !plain.contains('\n') && !plain.contains('\r') {
+        return plain.to_owned();
+    }
     let first = lines(raw).next().map_or("", |(_, line)| line);
     if let Some(style) = block_style(first) {
         return block(style, &raw[first.len()..]);
@@ -30,7 +34,8 @@ pub(super) fn block_style(line: &str) -> Option<char> {
 pub(super) fn without_comment(text: &str) -> &str {
     let value = text.trim_start();
     let quoted = quoted_length(value).map_or(0, |length| text.len() - value.len() + length);
-    text[quoted..].find(" #").map_or(text, |comment| &text[..quoted + comment]).trim()
+    let comment = text.match_indices('#').find(|(at, _)| *at >= quoted && text[..*at].ends_with(' '));
+    comment.map_or(text, |(at, _)| &text[..at]).trim()
 }
 
 fn block(style: char, text: &str) -> String {
