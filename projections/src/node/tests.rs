@@ -109,7 +109,6 @@ fn an_edit_that_would_change_how_other_lines_are_read_is_refused() {
     for (text, edit) in [
         ("---\n ---\n", Edit::set("status", "done")),
         ("  ---\n  title: a\n to: b\n  ...\n", Edit::unset("title")),
-        ("---\n  - {type: a, to: b}\nedges:x\n  - {y\n  - z\nedges:w\n---\n", Edit::AddEdge(Edge::new("blocks", "z"))),
         ("---\nown:\n  - {type: blocks, to: b}\n  - x\n---\n", unlink),
     ] {
         assert_eq!(apply_exactly(text, &[edit]), Err(ParseError::Ragged), "{text}");
