@@ -13,7 +13,7 @@ use crate::tables::{Table, Tables};
 use crate::{Error, Result};
 
 /// Raise this with any change to a fold or to what a table holds. Views of another version are rebuilt.
-const VERSION: u32 = 5;
+const VERSION: u32 = 6;
 const FORMAT: Table<u32> = Table::new("cache.version");
 
 /// Events folded between commits, which bounds the memory of a replay.

@@ -11,7 +11,7 @@ use serde_bytes::ByteBuf;
 
 use super::{Graph, Head, Scope};
 use crate::Result;
-use crate::queue::score;
+use crate::queue::{plain, score};
 use crate::tables::{Table, Tables, key, key_parts};
 
 /// By facet, value and id.
@@ -46,6 +46,8 @@ pub enum Facet {
     FinishedWork,
     /// Open work that waits for other work, by stamp.
     Blocked,
+    /// Open work that only its priority and its age can raise, by stamp, each with its sketch.
+    PlainWork,
     /// Live norms that couple files, under the empty value.
     Coupling,
 }
@@ -94,6 +96,7 @@ impl Facet {
             Self::OpenWork => "open",
             Self::FinishedWork => "finished",
             Self::Blocked => "blocked",
+            Self::PlainWork => "plain",
             Self::Coupling => "coupling",
         }
     }
@@ -113,6 +116,23 @@ impl Graph<'_> {
     /// The value and id of each entry whose value starts with `prefix`.
     pub fn listed_under(&self, facet: Facet, prefix: &str) -> Result<Vec<(String, String)>> {
         self.scan_list([key([facet.tag()]), prefix.into()].concat())
+    }
+
+    /// Lends `visit` the value, the id and the further part of each entry under `value`, or else under any.
+    pub(crate) fn each_listed(
+        &self,
+        facet: Facet,
+        value: Option<&str>,
+        mut visit: impl FnMut([&str; 3]),
+    ) -> Result<()> {
+        let prefix = value.map_or_else(|| key([facet.tag()]), |value| key([facet.tag(), value]));
+        let entry = |key: &[u8], _: &[u8]| {
+            if let Some([_, value, id, further]) = key_parts(key).collect_array() {
+                visit([&value, &id, &further]);
+            }
+            Ok(())
+        };
+        self.tables.scan_with(&LISTS, prefix, entry)?.collect()
     }
 
     pub fn heads_listed(&self, facet: Facet, value: &str) -> Result<Vec<Rc<Head>>> {
@@ -194,6 +214,11 @@ impl Graph<'_> {
             if !shelved.blocked_by.is_empty() {
                 lists.push(entry((Facet::Blocked, head.stamp().unwrap_or_default().to_owned())));
             }
+            let sketch = plain::sketch(self, &shelved);
+            lists.extend(
+                sketch
+                    .map(|sketch| key([Facet::PlainWork.tag(), head.stamp().unwrap_or_default(), id, &sketch]).into()),
+            );
             if shelved.blocking > 0 {
                 section = Section::Blockers;
             }

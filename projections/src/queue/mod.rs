@@ -5,6 +5,7 @@
 
 mod assess;
 mod custom;
+pub(crate) mod plain;
 pub mod score;
 #[cfg(test)]
 mod tests;
@@ -44,6 +45,13 @@ pub struct Request {
     /// Ids whose lease is the viewer's, whatever its `by` says. A local graph need not have a person node.
     pub own_leases: HashSet<String>,
     pub limit: Option<usize>,
+}
+
+impl Request {
+    fn admits_type(&self, kind: &str) -> bool {
+        let named = |types: &[String]| types.iter().any(|named| named == kind);
+        !named(&self.exclude_types) && (self.include_types.is_empty() || named(&self.include_types))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,7 +159,7 @@ pub fn rank(graph: &Graph<'_>, request: &Request, scripts: &dyn Scripts) -> Resu
     let open_questions = &questions.map(|question| question.id().to_owned()).collect();
     // A policy sees every signal of every item.
     let depth = if graph.registry().queue_policy.is_some() { Depth::Full } else { Depth::Ranking { open_questions } };
-    for head in candidates(graph, request, &mut queue)? {
+    for head in candidates(graph, request, open_questions, &mut queue)? {
         match assess(graph, request, &head, depth, &mut custom)? {
             Err(reason) => *queue.hidden.entry(reason).or_default() += 1,
             Ok(item) => {
@@ -173,10 +181,10 @@ pub fn rank(graph: &Graph<'_>, request: &Request, scripts: &dyn Scripts) -> Resu
     let counts = ReadinessCounts {
         agent: count(Some(Readiness::Agent)),
         human: count(Some(Readiness::Human)),
-        untriaged: count(None),
+        untriaged: count(None) + queue.count,
     };
     queue.counts_by_readiness = (counts.agent + counts.human > 0 || !request.readiness.is_empty()).then_some(counts);
-    queue.count = queue.items.len();
+    queue.count += queue.items.len();
     queue.items.truncate(request.limit.unwrap_or(usize::MAX));
     for item in queue.items.iter_mut().filter(|item| item.why.is_empty()) {
         let Some(head) = graph.head(&item.id)? else { continue };
@@ -187,8 +195,14 @@ pub fn rank(graph: &Graph<'_>, request: &Request, scripts: &dyn Scripts) -> Resu
     Ok(queue)
 }
 
-/// Open work and proposed schemas that the request asks for. Work in archived repos is only counted.
-fn candidates(graph: &Graph<'_>, request: &Request, queue: &mut Queue) -> Result<Vec<Rc<Head>>> {
+/// Open work and proposed schemas that the request asks for. Work in archived repos is only counted, as is
+/// work that cannot come within the limit.
+fn candidates(
+    graph: &Graph<'_>,
+    request: &Request,
+    open_questions: &HashSet<String>,
+    queue: &mut Queue,
+) -> Result<Vec<Rc<Head>>> {
     let scope = request.project.as_deref().map(|token| graph.scope(token)).transpose()?;
     let mut archived = Scope::default();
     for repo in graph.heads_listed(Facet::Kind, "repo")? {
@@ -203,6 +217,9 @@ fn candidates(graph: &Graph<'_>, request: &Request, queue: &mut Queue) -> Result
         }
         None => graph.listed_under(Facet::OpenWork, "")?.into_iter().map(|(_, id)| id).collect(),
     };
+    let passed_over = plain::passed_over(graph, request, (scope.as_ref(), &archived), open_questions)?;
+    ids.retain(|id| !passed_over.ids.contains(id));
+    queue.count = passed_over.counted;
     for stamp in &archived.stamps {
         ids.extend(graph.listed(Facet::FinishedWork, stamp)?);
     }
@@ -215,7 +232,6 @@ fn candidates(graph: &Graph<'_>, request: &Request, queue: &mut Queue) -> Result
     let mut admitted = Vec::new();
     for id in ids {
         let Some(head) = graph.head(&id)? else { continue };
-        let named = |types: &[String]| types.iter().any(|kind| kind == head.kind());
         let theirs = |person: &String| {
             let links = graph.links(&id)?.into_iter();
             Ok::<_, crate::Error>(
@@ -226,8 +242,7 @@ fn candidates(graph: &Graph<'_>, request: &Request, queue: &mut Queue) -> Result
         };
         if scope.as_ref().is_some_and(|scope| !scope.contains(&head))
             || !request.assignee.as_ref().map_or(Ok(true), theirs)?
-            || named(&request.exclude_types)
-            || !(request.include_types.is_empty() || named(&request.include_types))
+            || !request.admits_type(head.kind())
         {
             continue;
         }

@@ -25,7 +25,7 @@ impl Signals {
     /// The signals that a node's own dates give.
     pub fn dated(node: &Header, now: i64) -> Self {
         Self {
-            age_days: node.instant("date").map(|date| (now - date).div_euclid(DAY_MS).max(0)),
+            age_days: node.instant("date").map(|date| days_since(date, now)),
             needed_by_days: node.instant("needed_by").map(|date| (date - now).div_euclid(DAY_MS)),
             ..Self::default()
         }
@@ -41,7 +41,11 @@ impl Signals {
     }
 }
 
-fn priority(node: &Header) -> f64 {
+pub(super) fn days_since(date: i64, now: i64) -> i64 {
+    (now - date).div_euclid(DAY_MS).max(0)
+}
+
+pub(super) fn priority(node: &Header) -> f64 {
     match node.text("priority") {
         Some("p1") => 6.0,
         Some("p2") => 3.0,

@@ -3,8 +3,8 @@ use std::cmp::Reverse;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Queue, Request, rank};
-use crate::event::Fact;
+use super::{Lease, Queue, Readiness, Request, Viewer, rank};
+use crate::event::{Fact, NodeWritten, Via};
 use crate::node::parse_instant;
 use crate::testing::{seeded, tables_of, written};
 use crate::{Graph, Scripts};
@@ -35,6 +35,35 @@ fn tasks() -> impl Strategy<Value = Vec<Fact>> {
     })
 }
 
+/// Mostly plain work in two repos, with each thing that makes an item other than plain. An id may come twice.
+fn mixed_work() -> impl Strategy<Value = Vec<Fact>> {
+    let oddities = [
+        "status: done",
+        "wake: 2027-04-01",
+        "needed_by: 2027-03-11",
+        "requires: [human]",
+        "readiness: agent",
+        "edges:\n  - {type: blocks, to: n-1}",
+        "edges:\n  - {type: blocked-by, to: n-2}",
+        "edges:\n  - {type: mentions, to: n-3}",
+        "edges:\n  - {type: assigned, to: n-4}",
+    ];
+    let kind = "(task|task|task|task|task|issue|issue|question|person|capture-pending|workflow-run)";
+    let fields = "repo: (shop|shop|blog)\n(priority: p[12]\n)?(date: 202[67]-0[1-4]-0[12](T0[1-9]:00:00Z)?\n)?";
+    let oddity = prop::option::weighted(0.3, prop::sample::select(oddities.to_vec()));
+    let item = (0..30u8, kind, fields, oddity, prop::bool::weighted(0.15)).prop_map(
+        |(n, kind, fields, oddity, by_command)| match written(
+            &format!("n-{n}"),
+            &format!("type: {kind}\n{fields}{}", oddity.unwrap_or_default()),
+            "",
+        ) {
+            Fact::NodeWritten(node) if by_command => NodeWritten { via: Via::Command, ..node }.into(),
+            fact => fact,
+        },
+    );
+    prop::collection::vec(item, 10..50)
+}
+
 fn ranked(facts: impl IntoIterator<Item = Fact>, request: Request) -> Queue {
     let request = Request { now: parse_instant("2027-03-10").unwrap(), ..request };
     rank(&Graph::of(&tables_of(facts)).unwrap(), &request, &NoScripts).unwrap()
@@ -58,6 +87,26 @@ proptest! {
         let cut = ranked(tasks.into_iter().rev(), Request { limit: Some(limit), ..Request::default() });
         whole.items.truncate(limit);
         prop_assert_eq!(json!(cut), json!(whole));
+    }
+
+    #[test]
+    fn passing_over_plain_work_changes_nothing(
+        facts in mixed_work(), limit in 0..4usize, project in prop::option::of("shop"), archived: bool,
+        exclude_types in prop::collection::vec("issue", 0..2),
+        readiness in prop::sample::subsequence(vec![Readiness::Human, Readiness::Untriaged], 0..=2),
+    ) {
+        let (now, mut tables) = (parse_instant("2027-03-10").unwrap(), tables_of([]));
+        let archive = archived.then(|| written("repo-blog", "type: repo\nstatus: archived", ""));
+        for fact in facts.into_iter().chain(archive) {
+            tables.suppose([fact], now, "Tester <t@example.com>").unwrap();
+        }
+        let graph = Graph::of(&tables).unwrap();
+        let leases = [("n-5".to_owned(), Lease { by: "another".into(), expires: now + 1, reserved: false })].into();
+        let viewer = Viewer::acting_as(&graph, "Tester <t@example.com>", 7).unwrap();
+        let request = Request { now, project, viewer, exclude_types, readiness, leases, ..Request::default() };
+        let mut whole = rank(&graph, &request, &NoScripts).unwrap();
+        whole.items.truncate(limit);
+        prop_assert_eq!(json!(rank(&graph, &Request { limit: Some(limit), ..request }, &NoScripts).unwrap()), json!(whole));
     }
 
     #[test]

@@ -26,9 +26,12 @@ impl Viewer {
         Ok(Self { person, email: email.to_owned(), front_days })
     }
 
+    pub(super) fn counts_as_lately(&self, time: i64, now: i64) -> bool {
+        self.front_days > 0 && now - time < i64::from(self.front_days) * DAY_MS
+    }
+
     pub fn front(&self, node: &Head, now: i64) -> u64 {
-        let window = i64::from(self.front_days) * DAY_MS;
-        let recent = node.trail.writes.iter().filter(|(time, _)| window > 0 && now - time < window);
+        let recent = node.trail.writes.iter().filter(|(time, _)| self.counts_as_lately(*time, now));
         recent.filter(|(_, actor)| name_and_email(actor).1.eq_ignore_ascii_case(&self.email)).count() as u64
     }
 
