@@ -28,7 +28,9 @@ pub fn diff(before: &str, after: &str) -> Markup {
                     Some(Line::Insert(text)) => ins { (shown(text)) },
                 }
             }
-            @if lines.len() > LINES_SHOWN { div.gap { "and " (amount((lines.len() - LINES_SHOWN) as u64, "more line")) } }
+            @if lines.len() > LINES_SHOWN {
+                div.gap { "and " (amount((lines.len() - LINES_SHOWN) as u64, "more line")) }
+            }
         }
     }
 }

@@ -18,6 +18,9 @@ const SECTIONS: [(Section, &str, &str); 6] = [
     (Section::Cost, "/cost", "Cost"),
 ];
 
+const MOMENTS: [(&str, &str); 3] =
+    [("Yesterday", "yesterday"), ("A week ago", "7 days ago"), ("A month ago", "1 month ago")];
+
 fn document(status: StatusCode, title: &str, body: Markup) -> Response {
     let markup = html! {
         (DOCTYPE)
@@ -107,10 +110,12 @@ fn moment_picker(page: &Page<'_>) -> Markup {
             div.popover {
                 form.stack action=(here.path) {
                     (parts::hidden(&here))
-                    label { "Show this page as it was at" input type="datetime-local" name="at" value=(shown) required; }
+                    label {
+                        "Show this page as it was at" input type="datetime-local" name="at" value=(shown) required;
+                    }
                     button.primary { "Go back in time" }
                 }
-                @for (name, at) in [("Yesterday", "yesterday"), ("A week ago", "7 days ago"), ("A month ago", "1 month ago")] {
+                @for (name, at) in MOMENTS {
                     a href=(here.clone().with("at", at)) { (name) }
                 }
             }

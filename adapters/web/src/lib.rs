@@ -106,7 +106,9 @@ fn change(visit: &Visit<'_>, path: &[&str], form: &Fields) -> Response {
         Some(Err(error)) => {
             let typed = html! {
                 p.quiet { "Nothing was changed." }
-                @if let Some(text) = form.get("text") { label { "What you wrote" textarea rows="8" readonly { (text) } } }
+                @if let Some(text) = form.get("text") {
+                    label { "What you wrote" textarea rows="8" readonly { (text) } }
+                }
             };
             layout::around(&Page::new(visit, Address::of("/")), View::of_error(&error, typed), None)
         }

@@ -120,7 +120,8 @@ pub fn tabs(address: &Address, parameter: &str, choices: &[(&str, &str)], curren
     html! {
         nav.tabs aria-label=(parameter) {
             @for (value, name) in choices {
-                a href=(address.clone().with(parameter, value)) aria-current=[(*value == current).then_some("true")] { (name) }
+                a href=(address.clone().with(parameter, value))
+                    aria-current=[(*value == current).then_some("true")] { (name) }
             }
         }
     }

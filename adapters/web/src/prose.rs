@@ -14,9 +14,11 @@ use crate::parts::visible;
 const LOOKUPS: usize = 1000;
 const OUTSIDE: [&str; 3] = ["http://", "https://", "mailto:"];
 
+/// The address of the node with this id, if there is one.
+type AddressOf<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
+
 pub struct Prose<'a> {
-    /// The address of the node with this id, if there is one.
-    address_of: Box<dyn Fn(&str) -> Option<String> + 'a>,
+    address_of: AddressOf<'a>,
 }
 
 impl<'a> Prose<'a> {
@@ -131,6 +133,7 @@ mod tests {
         assert_eq!(rendered("a\u{202e}b&#x202e;"), "<p>a\u{fffd}b\u{fffd}</p>\n");
     }
 
+    const HARMLESS: &str = "a p pre code span h2 blockquote table thead tbody tr th td";
     const PIECES: [&str; 24] = [
         "<script>",
         "<img src=x onerror=y>",
@@ -162,15 +165,17 @@ mod tests {
         #![proptest_config(crate::testing::seeded())]
 
         #[test]
-        fn no_text_yields_a_tag_or_an_address_of_its_own(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..24)) {
+        fn no_text_yields_a_tag_or_an_address_of_its_own(
+            pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..24),
+        ) {
             let html = rendered(&pieces.concat());
             for tag in html.split('<').skip(1).map(|rest| rest.split('>').next().unwrap_or_default()) {
                 let mut parts = tag.split('"');
                 let (start, value) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
                 let allowed = match start.trim_start_matches('/') {
-                    "a href=" => value.starts_with("/nodes/") || value.starts_with("https://") || value.starts_with("mailto:"),
+                    "a href=" => ["/nodes/", "https://", "mailto:"].iter().any(|safe| value.starts_with(safe)),
                     "span class=" | "code class=" => true,
-                    name => ["a", "p", "pre", "code", "span", "h2", "blockquote", "br /", "table", "thead", "tbody", "tr", "th", "td"].contains(&name),
+                    name => name == "br /" || HARMLESS.split(' ').any(|harmless| harmless == name),
                 };
                 let rest: String = parts.collect();
                 prop_assert!(allowed && ["", " rel=noreferrer"].contains(&rest.as_str()), "<{tag}> in {html}");

@@ -53,18 +53,23 @@ pub fn show(page: &Page<'_>) -> Result<View> {
             h1 { @if words.is_some() { "Search" } @else { "Browse" } }
             form.row role="search" action="/nodes" {
                 (parts::hidden(&first.clone().without("q")))
-                input #q type="search" name="q" value=[words] placeholder="Search titles, summaries and bodies" aria-label="Words to search for";
+                input #q type="search" name="q" value=[words]
+                    placeholder="Search titles, summaries and bodies" aria-label="Words to search for";
                 button.primary { "Search" }
             }
             div.browse {
                 div {
                     p.count {
                         (amount(count, "node")) @if words.is_some() { ", best match first" } @else { ", newest first" }
-                        @if is_narrowed { " · " a href=(page.link("/nodes").with_any("q", words)) { "Clear the filters" } }
+                        @if is_narrowed {
+                            " · " a href=(page.link("/nodes").with_any("q", words)) { "Clear the filters" }
+                        }
                     }
                     @if found.ids.is_empty() { (nothing(words.is_some(), is_narrowed)) } @else {
                         ol.list.card {
-                            @for id in &found.ids { (parts::node_row(page, graph, &*lookup::require(graph, id)?, html! {})?) }
+                            @for id in &found.ids {
+                                (parts::node_row(page, graph, &*lookup::require(graph, id)?, html! {})?)
+                            }
                         }
                     }
                     (parts::pager(

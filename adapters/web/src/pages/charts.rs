@@ -34,10 +34,13 @@ pub fn columns(columns: &[Column], cap: Option<f64>, write: impl Fn(f64) -> Stri
     let y = |value: f64| (FLOOR - value / top * (FLOOR - TOP)).round();
     let x = |place: f64| percent(place / columns.len() as f64);
     let last = columns.len().saturating_sub(1);
+    let labelled = [(0, 0.0, "start"), (last / 2, (last / 2) as f64 + 0.5, "middle"), (last, last as f64 + 1.0, "end")];
     html! {
         div.chart {
             svg.scale width="56" height="226" aria-hidden="true" {
-                @for value in [0.0, top / 2.0, top] { text x="48" y=(y(value) + 4.0) text-anchor="end" { (write(value)) } }
+                @for value in [0.0, top / 2.0, top] {
+                    text x="48" y=(y(value) + 4.0) text-anchor="end" { (write(value)) }
+                }
             }
             svg.plot width="100%" height="226" role="img" aria-label={ "By day, at most " (write(tallest)) } {
                 @for value in [0.0, top / 2.0, top] { line.grid x2="100%" y1=(y(value)) y2=(y(value)) {} }
@@ -54,8 +57,10 @@ pub fn columns(columns: &[Column], cap: Option<f64>, write: impl Fn(f64) -> Stri
                         "daily cap " (write(cap)) @if drawn_cap.is_none() { ", far above this chart" }
                     }
                 }
-                @for (place, across, anchor) in [(0, 0.0, "start"), (last / 2, (last / 2) as f64 + 0.5, "middle"), (last, last as f64 + 1.0, "end")] {
-                    @if let Some(column) = columns.get(place) { text x=(x(across)) y="221" text-anchor=(anchor) { (column.label) } }
+                @for (place, across, anchor) in labelled {
+                    @if let Some(column) = columns.get(place) {
+                        text x=(x(across)) y="221" text-anchor=(anchor) { (column.label) }
+                    }
                 }
             }
         }

@@ -34,6 +34,8 @@ pub fn show(page: &Page<'_>) -> Result<View> {
     let in_dollars = measure == "dollars";
     let size = |tally: &Tally| if in_dollars { tally.dollars() } else { tally.calls as f64 };
 
+    let write = |value| if in_dollars { dollars(value) } else { figure(value as u64) };
+
     let tallies: HashMap<String, Tally> = by_day.groups.into_iter().collect();
     let column = |day: &Range<i64>| Column {
         label: local(day.start).strftime(if days.len() > 90 { "%-d %b %Y" } else { "%-d %b" }).to_string(),
@@ -50,20 +52,34 @@ pub fn show(page: &Page<'_>) -> Result<View> {
         p.count {
             "Model calls, with days in " (zone_name(page.now()))
             @if let Some(project) = &filter.project {
-                " · Only " b { (one_line(project, 60)) } " · " a href=(page.here().without("project")) { "Every project" }
+                " · Only " b { (one_line(project, 60)) }
+                " · " a href=(page.here().without("project")) { "Every project" }
             }
         }
         div.tiles {
-            div.tile { strong { (cost_of(&total)) } span { "Spent" @if total.priced > 0 && total.unpriced() > 0 { ", plus " (amount(total.unpriced(), "unpriced call")) } } }
-            div.tile { strong { (figure(total.calls)) } span { "Calls" @if total.errors > 0 { ", of which " (figure(total.errors)) " failed" } } }
+            div.tile {
+                strong { (cost_of(&total)) }
+                span {
+                    "Spent" @if total.priced > 0 && total.unpriced() > 0 {
+                        ", plus " (amount(total.unpriced(), "unpriced call"))
+                    }
+                }
+            }
+            div.tile {
+                strong { (figure(total.calls)) }
+                span { "Calls" @if total.errors > 0 { ", of which " (figure(total.errors)) " failed" } }
+            }
             @if let Some(budget) = budget.filter(|_| page.moment().is_none()) { (today(page, budget)?) }
         }
         @if total.calls == 0 {
-            (parts::empty("No model calls in this time", "briefings and digests are free. Spor calls a model only to distil a session, type a capture or backfill a repo"))
+            (parts::empty(
+                "No model calls in this time",
+                "briefings and digests are free. Only distilling, captures, nudges and backfills call a model",
+            ))
         } @else {
             section.card {
                 header { h2 { "By day" } (parts::tabs(&page.here(), "measure", &MEASURES, measure)) }
-                (charts::columns(&days.iter().map(column).collect_vec(), cap, |value| if in_dollars { dollars(value) } else { figure(value as u64) }))
+                (charts::columns(&days.iter().map(column).collect_vec(), cap, write))
             }
             div.thirds {
                 (breakdown("By source", by_day.by_source.into_iter().collect(), &size, |name| html! { (name) }))
@@ -87,6 +103,7 @@ fn days_up_to(now: i64, count: usize) -> Vec<Range<i64>> {
 fn today(page: &Page<'_>, budget: &Budget) -> Result<Markup> {
     let spent = page.engine.spent_today(budget)?;
     let is_unpriced = spent.calls > 0 && spent.unpriced == spent.calls;
+    let used = if is_unpriced { "unpriced".to_owned() } else { dollars(spent.usd) };
     let tile = |used: String, cap: String, share: f64| {
         let is_reached = share >= 1.0 || share.is_nan();
         html! {
@@ -98,7 +115,7 @@ fn today(page: &Page<'_>, budget: &Budget) -> Result<Markup> {
         }
     };
     Ok(html! {
-        (tile(if is_unpriced { "unpriced".to_owned() } else { dollars(spent.usd) }, dollars(spent.daily_usd), spent.usd / spent.daily_usd))
+        (tile(used, dollars(spent.daily_usd), spent.usd / spent.daily_usd))
         (tile(figure(spent.calls), amount(spent.daily_calls, "call"), spent.calls as f64 / spent.daily_calls as f64))
     })
 }

@@ -36,6 +36,7 @@ fn body(page: &Page<'_>, graph: &Graph<'_>, log: &Snapshot, event: &Event) -> Re
         Some((_, via)) => !matches!(via, Via::File | Via::Upkeep),
         None => matches!(known, Some(Fact::ChangeUndone(_) | Fact::DraftJudged(_) | Fact::DraftHeld(_))),
     };
+    let place = format!("{} in the journal, {} in its {} stream", event.position, envelope.sequence, envelope.stream);
     let cause = history::cause(log, event)?;
     Ok(html! {
         div.heading {
@@ -50,10 +51,12 @@ fn body(page: &Page<'_>, graph: &Graph<'_>, log: &Snapshot, event: &Event) -> Re
                 (fact("When", Some(parts::when(envelope.time))))
                 (fact("Who", Some(one_line(&envelope.actor, 200)).filter(|actor| !actor.is_empty())))
                 (fact("Cause", cause.map(|cause| html! { (event_link(page, &cause)) " " (summary(&cause)) })))
-                (fact("Place", Some(format!("{} in the journal, {} in its {} stream", event.position, envelope.sequence, envelope.stream))))
+                (fact("Place", Some(place)))
                 (fact("Id", Some(html! { code { (event.id) } })))
                 @if changed.is_none() {
-                    @for (name, value) in json!(known).as_object().into_iter().flatten() { (fact(name, field(&prose, value))) }
+                    @for (name, value) in json!(known).as_object().into_iter().flatten() {
+                        (fact(name, field(&prose, value)))
+                    }
                 }
             }
         }

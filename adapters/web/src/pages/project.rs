@@ -77,7 +77,10 @@ fn briefing(page: &Page<'_>, graph: &Graph<'_>, slug: &str, is_own: bool) -> Res
         section.card {
             header {
                 h2 { "Briefing" }
-                p { "What an agent is told as a session starts: " (amount(briefing.nodes.len() as u64, "node")) ", " (size) " bytes" }
+                p {
+                    "What an agent is told as a session starts: "
+                    (amount(briefing.nodes.len() as u64, "node")) ", " (size) " bytes"
+                }
             }
             (as_given(page, graph, "briefing", &briefing.text))
             @if page.may_write() {
@@ -85,7 +88,9 @@ fn briefing(page: &Page<'_>, graph: &Graph<'_>, slug: &str, is_own: bool) -> Res
                     summary { "Add a standing correction" }
                     form.stack method="post" action="/corrections" {
                         input type="hidden" name="project" value=(slug);
-                        label { "What every briefing of this project must say" textarea name="text" rows="3" required {} }
+                        label {
+                            "What every briefing of this project must say" textarea name="text" rows="3" required {}
+                        }
                         button.primary { "Add it" }
                     }
                 }

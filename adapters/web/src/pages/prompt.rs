@@ -69,14 +69,18 @@ fn reasons(page: &Page<'_>, matches: &Matches, digest: &Injection) -> Markup {
     let row = |head: &Head, hit: Option<&Hit>| {
         html! {
             li {
-                div.score { @if let Some(hit) = hit { (format!("{:.2}", hit.score)) (bar(f64::from(hit.score / best))) } }
+                div.score {
+                    @if let Some(hit) = hit { (format!("{:.2}", hit.score)) (bar(f64::from(hit.score / best))) }
+                }
                 div {
                     a.title href=(page.node_link(head.id())) { (parts::title_of(head)) } " "
                     @if is_given(head.id()) { span.tag.good { "in the digest" } }
                     @else if hit.is_some_and(|hit| hit.weak) { span.tag { "too far behind" } }
                     @else { span.tag { "left out" } }
                     @match hit {
-                        Some(hit) => dl.facts.quiet { @for (name, line) in hit.parts.explained() { (parts::fact(name, Some(line))) } },
+                        Some(hit) => dl.facts.quiet {
+                            @for (name, line) in hit.parts.explained() { (parts::fact(name, Some(line))) }
+                        },
                         None => p.summary { (other_way_in(head)) },
                     }
                 }

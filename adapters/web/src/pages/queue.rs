@@ -86,7 +86,9 @@ fn ranked(
                 _ => "open tasks, issues and questions show here. `spor add` records one",
             }))
         } @else {
-            ol.list.card.ranked { @for (place, item) in (from + 1..).zip(items) { (row(page, graph, &listing, place, item)?) } }
+            ol.list.card.ranked {
+                @for (place, item) in (from + 1..).zip(items) { (row(page, graph, &listing, place, item)?) }
+            }
         }
     };
     Ok((queue.count, list))
@@ -103,7 +105,9 @@ fn row(page: &Page<'_>, graph: &Graph<'_>, listing: &Listing, place: usize, item
                 p.reasons { (prose.linked(&one_line(&item.why, 600))) }
                 div.meta {
                     (parts::badges(graph, &head)?)
-                    @if let Some(priority) = &item.priority { span.tag.warn[priority == "p1"] { (one_line(priority, 10)) } }
+                    @if let Some(priority) = &item.priority {
+                        span.tag.warn[priority == "p1"] { (one_line(priority, 10)) }
+                    }
                     @if item.suggest != "do" { span.tag.good { "suggested: " (item.suggest) } }
                     @for run in listing.runs_on(item) { span.tag.good { "in flight as run " (run.number) } }
                     @if let Some(project) = &item.project { span { (one_line(project, 60)) } }
@@ -131,14 +135,18 @@ fn blocked(page: &Page<'_>, graph: &Graph<'_>, project: Option<&str>, from: usiz
                 @for (place, blocker) in blockers.iter().take(BLOCKERS_SHOWN).enumerate() {
                     @if place > 0 { ", " } (parts::mention(page, graph, blocker.id())?)
                 }
-                @if blockers.len() > BLOCKERS_SHOWN { " and " (figure((blockers.len() - BLOCKERS_SHOWN) as u64)) " more" }
+                @if blockers.len() > BLOCKERS_SHOWN {
+                    " and " (figure((blockers.len() - BLOCKERS_SHOWN) as u64)) " more"
+                }
             }
         };
         rows.push(parts::node_row(page, graph, &head, waits)?);
     }
     let list = html! {
         p.count { (amount(ids.len() as u64, "item")) " that cannot start yet" }
-        @if rows.is_empty() { (parts::empty("Nothing is blocked", "`spor edge <id> blocks <other>` says that one waits for another")) }
+        @if rows.is_empty() {
+            (parts::empty("Nothing is blocked", "`spor edge <id> blocks <other>` says that one waits for another"))
+        }
         @else { ol.list.card { @for row in rows { (row) } } }
     };
     Ok((ids.len(), list))

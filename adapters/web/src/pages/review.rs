@@ -30,7 +30,7 @@ pub fn show(page: &Page<'_>) -> Result<View> {
             @if items.is_empty() {
                 (parts::empty(
                     "Nothing waits for you",
-                    "conflicts, untyped captures and failed work show here. So do distilled drafts, after `spor config set distill.review true`",
+                    "conflicts and failed work show here, and with `distill.review` on, so do distilled drafts",
                 ))
             } @else {
                 p.count { (amount(items.len() as u64, "item")) " waiting for a verdict" }
@@ -86,7 +86,9 @@ fn card(page: &Page<'_>, graph: &Graph<'_>, item: &Waiting) -> Result<Markup> {
                         form.stack method="post" action="/review" {
                             input type="hidden" name="id" value=(item.id);
                             (wording_fields(&node))
-                            div.verdict { button.primary name="verdict" value="accept" { "Accept as corrected" } (types) }
+                            div.verdict {
+                                button.primary name="verdict" value="accept" { "Accept as corrected" } (types)
+                            }
                         }
                     }
                 }

@@ -32,7 +32,10 @@ pub fn show(page: &Page<'_>) -> Result<View> {
             @if events.is_empty() && next.is_some() {
                 (parts::empty("None in this stretch of the journal", "there may be some further back"))
             } @else if events.is_empty() {
-                (parts::empty("Nothing has happened yet", "every change, model call and session is recorded here as it happens"))
+                (parts::empty(
+                    "Nothing has happened yet",
+                    "every change, model call and session is recorded here as it happens",
+                ))
             }
             @for (day, events) in &events.iter().chunk_by(|event| day(event)) {
                 h2.day { (day) }

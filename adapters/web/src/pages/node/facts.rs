@@ -98,7 +98,9 @@ fn commits(graph: &Graph<'_>, found: &Provenance) -> Result<Markup> {
                     @if let Some((commit, _)) = graph.commit_read(&link.sha)? {
                         p.summary {
                             (commit.paths.iter().take(FILES_PER_COMMIT).map(|path| one_line(path, 100)).join(", "))
-                            @if commit.paths.len() > FILES_PER_COMMIT { " and " (commit.paths.len() - FILES_PER_COMMIT) " more" }
+                            @if commit.paths.len() > FILES_PER_COMMIT {
+                                " and " (commit.paths.len() - FILES_PER_COMMIT) " more"
+                            }
                         }
                     }
                 }

@@ -32,15 +32,25 @@ pub fn draw(page: &Page<'_>, graph: &Graph<'_>, head: &Head) -> Result<Markup> {
         section.card #neighbourhood {
             header {
                 h2 { "Neighbourhood" }
-                @if !links.is_empty() { a href=(address(page, head.id(), None)) { "List " (amount(links.len() as u64, "link")) } }
+                @if !links.is_empty() {
+                    a href=(address(page, head.id(), None)) { "List " (amount(links.len() as u64, "link")) }
+                }
             }
             @if links.is_empty() {
                 (parts::empty("No links yet", "`spor edge <id> <type> <other>` links it to another node"))
             } @else {
                 div.map {
-                    @if !left.is_empty() { ul.side.in aria-label="Links to it" { @for row in &left { (row) } } (bends(left.len(), false)) }
-                    div.box.centre data-kind=(head.kind()) { small { (one_line(head.kind(), 40)) } span { (parts::title_of(head)) } }
-                    @if !right.is_empty() { (bends(right.len(), true)) ul.side.out aria-label="Links from it" { @for row in &right { (row) } } }
+                    @if !left.is_empty() {
+                        ul.side.in aria-label="Links to it" { @for row in &left { (row) } }
+                        (bends(left.len(), false))
+                    }
+                    div.box.centre data-kind=(head.kind()) {
+                        small { (one_line(head.kind(), 40)) } span { (parts::title_of(head)) }
+                    }
+                    @if !right.is_empty() {
+                        (bends(right.len(), true))
+                        ul.side.out aria-label="Links from it" { @for row in &right { (row) } }
+                    }
                 }
             }
         }
@@ -92,7 +102,8 @@ fn neighbour(page: &Page<'_>, id: &str, head: Option<&Head>) -> Markup {
     };
     let state = head.state().filter(|_| !head.standing.is_open());
     html! {
-        a.box.over[!head.standing.is_live()] href=(page.node_link(id)) data-kind=(head.kind()) title=(parts::title_of(head)) {
+        a.box.over[!head.standing.is_live()] href=(page.node_link(id))
+            data-kind=(head.kind()) title=(parts::title_of(head)) {
             small { (one_line(&[head.kind()].into_iter().chain(state).join(" · "), 60)) }
             span { (parts::title_of(head)) }
         }
@@ -108,7 +119,9 @@ fn bends(rows: usize, outbound: bool) -> Markup {
             @for y in (0..rows).map(|row| row * ROW_HEIGHT + ROW_HEIGHT / 2) {
                 path d=(format!("M{near} {middle}C{half} {middle} {half} {y} {far} {y}")) {}
             }
-            @if !outbound { polygon points=(format!("{near},{} {BEND_WIDTH},{middle} {near},{}", middle - 5, middle + 5)) {} }
+            @if !outbound {
+                polygon points=(format!("{near},{} {BEND_WIDTH},{middle} {near},{}", middle - 5, middle + 5)) {}
+            }
         }
     }
 }

@@ -95,7 +95,9 @@ fn cautions(page: &Page<'_>, graph: &Graph<'_>, head: Option<&Head>, found: &Pro
         }
         @for (effect, correction) in corrections.take(CORRECTIONS_SHOWN) {
             p.notice {
-                b { @match *effect { "pins" => "Pinned. ", "excludes" => "Left out of briefings. ", _ => "Corrected. " } }
+                b {
+                    @match *effect { "pins" => "Pinned. ", "excludes" => "Left out of briefings. ", _ => "Corrected. " }
+                }
                 (one_line(correction.summary(), 500)) " "
                 a.hash href=(page.node_link(correction.id())) { (one_line(correction.id(), 80)) }
             }

@@ -29,19 +29,28 @@ pub fn list(page: &Page<'_>, Provenance { revisions, origin, .. }: &Provenance) 
                                 p { b { (one_line(&revision.message, 200)) } }
                                 div.meta {
                                     span.tag { (revision.via.name()) }
-                                    span { (parts::name_of(&event.envelope.actor)) " · " (parts::when(event.envelope.time)) }
-                                    @if let Some(commit) = &revision.commit { span { "commit " code { (format!("{commit:.7}")) } } }
+                                    span {
+                                        (parts::name_of(&event.envelope.actor)) " · "
+                                        (parts::when(event.envelope.time))
+                                    }
+                                    @if let Some(commit) = &revision.commit {
+                                        span { "commit " code { (format!("{commit:.7}")) } }
+                                    }
                                 }
                             }
                             div.actions {
                                 (event_link(page, event))
-                                a.button.small href=(page.node_link(&revision.id).with("at", event.id.short())) { "As of here" }
+                                a.button.small href=(page.node_link(&revision.id).with("at", event.id.short())) {
+                                    "As of here"
+                                }
                                 @if !matches!(revision.via, Via::File | Via::Upkeep) { (parts::undo(page, &event.id)) }
                             }
                         }
                         @if place == 0 && !origin.is_empty() {
                             ol.trail aria-label="What led to it" {
-                                @for cause in origin.iter().take(PAGE) { li { (summary(cause)) " " (event_link(page, cause)) } }
+                                @for cause in origin.iter().take(PAGE) {
+                                    li { (summary(cause)) " " (event_link(page, cause)) }
+                                }
                             }
                         }
                         details open[place > 0] {
