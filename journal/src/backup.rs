@@ -12,10 +12,7 @@ use std::io::{self, Read, Write};
 
 use redb::ReadableTable;
 
-use crate::event::SALT_BYTES;
-use crate::log::{BODIES, ENVELOPES, POSITIONS, STREAMS};
-use crate::snapshot::head_of;
-use crate::{Draft, Envelope, Error, Event, EventId, Journal, Result, Snapshot};
+use crate::{Error, Event, EventId, Result, Sealed, Snapshot, Stored};
 
 /// What a backup of any format starts with.
 pub const MAGIC: &[u8] = b"spor-journal ";
@@ -48,18 +45,6 @@ impl Snapshot {
         out.flush()?;
         Ok(count)
     }
-
-    /// How many events a stream has.
-    pub fn stream_length(&self, stream: &str) -> Result<u64> {
-        Ok(self.transaction.open_table(STREAMS)?.get(stream)?.map_or(0, |tip| tip.value().0))
-    }
-}
-
-/// An event of a backup, with the bytes that it was stored as.
-pub struct Stored {
-    pub event: Event,
-    envelope: Vec<u8>,
-    salted_body: Vec<u8>,
 }
 
 /// Reads a backup, checking each hash and chain on the way. Only its end shows that it is whole.
@@ -108,15 +93,12 @@ impl<R: Read> Backup<R> {
             return if whole { Ok(None) } else { Err(bad("does not match its checksum")) };
         }
         self.position += 1;
-        let (position, id, salted_body) = (self.position, EventId::of(&bytes), self.part()?);
+        let (position, sealed) = (self.position, Sealed { envelope: bytes, salted_body: self.part()? });
         let damaged = || bad(&format!("is damaged at event {position}"));
-        let envelope: Envelope = rmp_serde::from_slice(&bytes).map_err(|_| damaged())?;
-        let tip = self.tips.insert(envelope.stream.clone(), (envelope.sequence, id));
-        if !envelope.follows(tip) || !(salted_body.is_empty() || blake3::hash(&salted_body) == envelope.body_hash) {
-            return Err(damaged());
-        }
-        let body = salted_body.get(SALT_BYTES..).map(<[u8]>::to_vec);
-        Ok(Some(Stored { event: Event { position, id, envelope, body }, envelope: bytes, salted_body }))
+        let stored = sealed.open(position).map_err(|_| damaged())?;
+        let Event { id, envelope, .. } = &stored.event;
+        let tip = self.tips.insert(envelope.stream.clone(), (envelope.sequence, *id));
+        if envelope.follows(tip) { Ok(Some(stored)) } else { Err(damaged()) }
     }
 }
 
@@ -132,37 +114,4 @@ impl<R: Read> Iterator for Backup<R> {
 
 fn bad(fault: &str) -> Error {
     Error::BadBackup(fault.to_owned())
-}
-
-impl Journal {
-    /// Appends the events that the log lacks, under their own ids, and then `afterwards`: all of it or none.
-    /// Each must continue its stream.
-    pub fn import(&self, events: impl Iterator<Item = Result<Stored>>, afterwards: Vec<Draft>) -> Result<()> {
-        let transaction = self.database.begin_write()?;
-        {
-            let mut envelopes = transaction.open_table(ENVELOPES)?;
-            let mut bodies = transaction.open_table(BODIES)?;
-            let mut positions = transaction.open_table(POSITIONS)?;
-            let mut streams = transaction.open_table(STREAMS)?;
-            let mut position = head_of(&envelopes)?.map_or(0, |head| head.position);
-            for stored in events {
-                let Stored { event: Event { id, envelope, .. }, envelope: bytes, salted_body } = stored?;
-                if positions.get(id.0.as_slice())?.is_some() {
-                    continue;
-                }
-                let tip = streams.insert(envelope.stream.as_str(), (envelope.sequence, id.0))?.map(|tip| tip.value());
-                if !envelope.follows(tip.map(|(sequence, id)| (sequence, EventId(id)))) {
-                    return Err(Error::HeadMoved);
-                }
-                position += 1;
-                envelopes.insert(position, bytes.as_slice())?;
-                positions.insert(id.0.as_slice(), position)?;
-                if !salted_body.is_empty() {
-                    bodies.insert(position, salted_body.as_slice())?;
-                }
-            }
-        }
-        self.write(&transaction, [afterwards])?;
-        Ok(transaction.commit()?)
-    }
 }

@@ -1,4 +1,4 @@
-//! Writing the log anew: a prefix of it for another store, or all of it less some bodies.
+//! Writing the log anew: a prefix of it for another store, or all of it less some bodies or a stream.
 //!
 //! redb leaves a removed value in its free pages, so only a new file is rid of it.
 
@@ -8,7 +8,7 @@ use std::path::Path;
 use redb::{Database, ReadableTable, WriteTransaction};
 
 use crate::log::{BODIES, ENVELOPES, FORMAT, HEADER, POSITIONS, STREAMS};
-use crate::{Draft, Envelope, EventId, Journal, Result, Snapshot, WriteLock, database};
+use crate::{Envelope, Error, EventId, Journal, Result, Snapshot, WriteLock, database};
 
 impl Snapshot {
     /// Gives a store that has no journal the events up to the position `through`.
@@ -53,19 +53,40 @@ impl Snapshot {
 }
 
 impl Journal {
-    /// Erases the bodies at `positions` and appends `batch`, both or neither. Envelopes stay, so every chain holds.
+    /// Erases the bodies at `positions`, and lets `then` append to the result: both or neither.
+    /// Envelopes stay, so every chain holds.
+    pub fn erase<E: From<Error>>(
+        self,
+        lock: &WriteLock,
+        positions: &BTreeSet<u64>,
+        then: impl FnOnce(&Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.replace(lock, |old, path| then(&Self::over(old.copy_as(lock, path, u64::MAX, positions)?, lock)?))
+    }
+
+    /// Takes a whole stream out. The events of the others keep their ids and their order, but not their positions.
+    pub fn drop_stream(self, lock: &WriteLock, stream: &str) -> Result<()> {
+        self.replace(lock, |old, path| {
+            let new = Self::over(old.copy_as(lock, path, 0, &BTreeSet::new())?, lock)?;
+            let all = (1..=old.head()?.map_or(0, |head| head.position)).map(|at| old.sealed(at)?.open(at));
+            new.import(all.filter(|kept| !matches!(kept, Ok(kept) if kept.event.envelope.stream == stream)), Vec::new())
+        })
+    }
+
     /// Readers that have the old file open keep it until they finish.
-    pub fn erase(self, lock: &WriteLock, positions: &BTreeSet<u64>, batch: Vec<Draft>) -> Result<()> {
+    fn replace<E: From<Error>>(
+        self,
+        lock: &WriteLock,
+        write_new: impl FnOnce(&Snapshot, &Path) -> Result<(), E>,
+    ) -> Result<(), E> {
         let store = lock.store();
         let unfinished = store.dir().join("erasing.redb");
         if unfinished.exists() {
-            fs_err::remove_file(&unfinished)?;
+            fs_err::remove_file(&unfinished).map_err(Error::from)?;
         }
-        let old = self.snapshot()?;
-        let new = Self::over(old.copy_as(lock, &unfinished, u64::MAX, positions)?, lock)?;
-        new.append(batch, old.head()?)?;
-        drop((new, old, self));
-        fs_err::rename(unfinished, store.events_path())?;
-        Ok(fs_err::File::open(store.dir())?.sync_all()?)
+        write_new(&self.snapshot()?, &unfinished)?;
+        drop(self);
+        let renamed = fs_err::rename(unfinished, store.events_path());
+        Ok(renamed.and_then(|()| fs_err::File::open(store.dir())?.sync_all()).map_err(Error::from)?)
     }
 }

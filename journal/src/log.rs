@@ -8,7 +8,7 @@ use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTran
 
 use crate::event::SALT_BYTES;
 use crate::snapshot::head_of;
-use crate::{Cause, Cursor, Draft, Envelope, Error, Event, EventId, Inbox, Result, Snapshot, WriteLock, database};
+use crate::{Cause, Cursor, Draft, Envelope, Error, Event, EventId, Inbox, Result, Sealed, Snapshot, WriteLock, database};
 
 pub(crate) const FORMAT: u64 = 1;
 
@@ -29,6 +29,26 @@ pub struct Journal {
     inbox: Inbox,
 }
 
+/// Batches that have their places and ids, and are lost unless committed.
+pub struct Appending<'j> {
+    journal: &'j Journal,
+    transaction: WriteTransaction,
+}
+
+impl Appending<'_> {
+    pub fn append(&self, batch: Vec<Draft>) -> Result<Vec<Event>> {
+        self.journal.write(&self.transaction, [batch])
+    }
+
+    pub fn sealed(&self, position: u64) -> Result<Sealed> {
+        Sealed::at(&self.transaction.open_table(ENVELOPES)?, &self.transaction.open_table(BODIES)?, position)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        Ok(self.transaction.commit()?)
+    }
+}
+
 impl Journal {
     pub fn open(lock: &WriteLock) -> Result<Self> {
         Self::over(database::open_for_writing(lock, &lock.store().events_path(), create_tables)?, lock)
@@ -45,13 +65,18 @@ impl Journal {
 
     /// Appends all of `batch`, durably, or none of it. Fails if the log no longer ends at `expected_head`.
     pub fn append(&self, batch: Vec<Draft>, expected_head: Option<Cursor>) -> Result<Vec<Event>> {
+        let appending = self.begin(expected_head)?;
+        let events = appending.append(batch)?;
+        appending.commit().map(|()| events)
+    }
+
+    /// Starts on batches that are to share one commit. Fails if the log no longer ends at `expected_head`.
+    pub fn begin(&self, expected_head: Option<Cursor>) -> Result<Appending<'_>> {
         let transaction = self.database.begin_write()?;
         if head_of(&transaction.open_table(ENVELOPES)?)? != expected_head {
             return Err(Error::HeadMoved);
         }
-        let events = self.write(&transaction, [batch])?;
-        transaction.commit()?;
-        Ok(events)
+        Ok(Appending { journal: self, transaction })
     }
 
     /// Moves what waits in the inbox to the log: each entry once, even if we die before deleting its file.

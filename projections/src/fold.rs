@@ -10,9 +10,12 @@ use crate::event::Fact;
 use crate::graph::fold::GraphFold;
 use crate::ledger::fold::LedgerFold;
 use crate::tables::{Table, Tables};
-use crate::{forgotten, markdown, work};
+use crate::{forgotten, markdown, team, work};
 
 const PROGRESS: Table<Progress> = Table::new("progress");
+
+/// How an event reaches the graph's fold.
+type Route = fn(&mut Tables, &mut GraphFold, &Event, &Fact) -> Result<()>;
 
 /// How far the views have read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -39,8 +42,13 @@ impl Tables {
 
     /// Stages the effect of `events`, which must follow the cursor.
     pub fn fold<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
+        self.fold_by(team::fold::apply, events)
+    }
+
+    fn fold_by<'e>(&mut self, route: Route, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
         let mut progress = self.progress()?;
         let mut graph = GraphFold::default();
+        graph.has_no_files = self.is_replica()?;
         let mut ledger = LedgerFold::default();
         for event in events {
             progress.cursor = Some(event.cursor());
@@ -48,7 +56,7 @@ impl Tables {
                 progress.unknown_events += u64::from(event.body.is_some());
                 continue;
             };
-            graph.apply(self, event, &fact)?;
+            route(self, &mut graph, event, &fact)?;
             ledger.apply(self, event, &fact)?;
             markdown::state::apply(self, &fact)?;
             forgotten::apply(self, event.position, &fact)?;
@@ -80,6 +88,7 @@ impl Tables {
             .zip(positions)
             .map(|(fact, position)| fact.draft(time, actor, None).supposed_at(position))
             .collect();
-        self.fold(&events)
+        // They go on top of everything, a replica's unanswered proposals included.
+        self.fold_by(|tables, graph, event, fact| graph.apply(tables, event, fact), &events)
     }
 }

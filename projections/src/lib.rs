@@ -28,6 +28,7 @@ pub mod queue;
 pub mod registry;
 mod scripts;
 pub mod tables;
+pub mod team;
 #[cfg(test)]
 mod testing;
 mod views;

@@ -13,7 +13,8 @@ use crate::registry::{Definition, Registry, Schema, Version};
 use crate::{Result, Scripts};
 
 /// The organisation's root, which people steward though it has no node.
-const ROOT_ID: &str = "org-root";
+/// The people who steward it are a team's admins. It need not exist.
+pub const ROOT_ID: &str = "org-root";
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

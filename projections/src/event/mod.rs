@@ -7,14 +7,16 @@ mod code;
 mod graph;
 mod ledger;
 mod session;
+mod team;
 
-use spor_journal::{Cause, Draft, Event};
+use spor_journal::{Cause, Draft, Envelope, Event};
 
 pub use amends::*;
 pub use code::*;
 pub use graph::*;
 pub use ledger::*;
 pub use session::*;
+pub use team::*;
 
 /// Captures, corrections, distilled results and every other change to a node.
 pub const GRAPH: &str = "graph";
@@ -22,6 +24,10 @@ pub const GRAPH: &str = "graph";
 pub const LEDGER: &str = "ledger";
 /// Session activity and the projections' own marks. It never leaves the machine.
 pub const LOCAL: &str = "local";
+/// A replica's proposals. Its `graph` stream is the server's.
+pub const OUTBOX: &str = "outbox";
+/// Why proposals were refused.
+pub const REFUSALS: &str = "refusals";
 
 const VERSION: u16 = 1;
 
@@ -51,9 +57,15 @@ macro_rules! facts {
 
             /// `None` for an erased body, or for a kind or version from a later release.
             pub fn of(event: &Event) -> Option<Self> {
-                let body = event.body.as_deref().filter(|_| event.envelope.version == VERSION)?;
-                match event.envelope.kind.as_str() {
-                    $($kind => rmp_serde::from_slice(body).ok().map(Self::$name),)+
+                let Envelope { stream, kind, version, .. } = &event.envelope;
+                // The `graph` stream can come from a server, which has no say in this machine's sessions or work.
+                Self::decode(kind, *version, event.body.as_deref()?)
+                    .filter(|fact| stream != GRAPH || fact.stream() == GRAPH)
+            }
+
+            pub fn decode(kind: &str, version: u16, body: &[u8]) -> Option<Self> {
+                match kind {
+                    $($kind if version == VERSION => rmp_serde::from_slice(body).ok().map(Self::$name),)+
                     _ => None,
                 }
             }
@@ -67,6 +79,13 @@ facts! {
     NodeRemoved: "node.removed" in GRAPH,
     NodeForgotten: "node.forgotten" in GRAPH,
     ChangeUndone: "change.undone" in GRAPH,
+    BodiesErased: "bodies.erased" in GRAPH,
+    ProposalAccepted: "proposal.accepted" in GRAPH,
+    ProposalRefused: "proposal.refused" in REFUSALS,
+    ProposalMade: "proposal.made" in OUTBOX,
+    NodeSeen: "node.seen" in OUTBOX,
+    ReplicaStarted: "replica.started" in LOCAL,
+    DeadLetterSettled: "letter.settled" in LOCAL,
     ForgetBegun: "forget.begun" in LOCAL,
     ForgetFinished: "forget.finished" in LOCAL,
     SessionDistilled: "session.distilled" in GRAPH,
@@ -98,6 +117,10 @@ impl Fact {
         let (kind, stream) = self.kind_and_stream();
         let body = rmp_serde::to_vec_named(self).expect("a fact holds only plain data");
         Draft { stream: stream.into(), time, actor: actor.into(), kind: kind.into(), version: VERSION, cause, body }
+    }
+
+    pub fn stream(&self) -> &'static str {
+        self.kind_and_stream().1
     }
 
     /// The node that this changes, and how the change came.

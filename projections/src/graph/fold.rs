@@ -29,6 +29,8 @@ const WRITES_KEPT: usize = 40;
 #[derive(Default)]
 pub(crate) struct GraphFold {
     changed: BTreeMap<String, Changed>,
+    /// True of a replica, and of nothing else.
+    pub has_no_files: bool,
 }
 
 /// A node before this run of events, and after.
@@ -61,8 +63,11 @@ impl GraphFold {
             let number = totals.numbered;
             totals.numbered += 1;
             tables.put(&IDS, number.to_be_bytes(), &id.to_owned());
-            Trail { number, creator: envelope.actor.clone(), created_at: envelope.time, ..Trail::default() }
+            Trail { number, ..Trail::default() }
         });
+        if trail.revisions == 0 {
+            (trail.creator, trail.created_at) = (envelope.actor.clone(), envelope.time);
+        }
         trail.updated_at = envelope.time;
         trail.revisions += 1;
         if let Fact::NodeWritten(written) = fact {
@@ -78,29 +83,50 @@ impl GraphFold {
             (Some(_), None) => Change::Removed,
         };
         totals.nodes = totals.nodes + u64::from(change == Change::Added) - u64::from(change == Change::Removed);
-        totals.last_change = event.position;
+        // A proposal is applied again whenever the server changes its node.
+        let is_news = event.position >= totals.last_change;
+        totals.last_change = totals.last_change.max(event.position);
         tables.put(&TOTALS, "", &totals);
-        tables.put(&REVISIONS, [key([id]), event.position.to_be_bytes().to_vec()].concat(), &change);
-
-        super::past::note_change(tables, event, fact, node.as_ref())?;
+        tables.put(&REVISIONS, revision_key(id, event.position), &change);
+        if is_news {
+            super::past::note_change(tables, event, fact, node.as_ref())?;
+        }
 
         let old = match self.changed.remove(id) {
             Some(earlier) => earlier.old,
             None => old_text.map(parse_stored).transpose()?,
         };
         let after = Record { text, event: event.id, trail: trail.clone() };
-        state::note_change(tables, id, before.as_ref(), &after, via)?;
+        if !self.has_no_files {
+            state::note_change(tables, id, before.as_ref(), &after, via)?;
+        }
         tables.put(&RECORDS, id, &after);
         self.changed.insert(id.to_owned(), Changed { old, new: node.map(|node| (node, trail)) });
         Ok(())
     }
 
-    /// Puts another record in place of a node's own, with no event.
-    pub fn replace(&mut self, tables: &mut Tables, id: &str, old: &Record, new: &Record) -> Result<()> {
-        let [old_node, node] = [old, new].map(|record| record.text.as_deref().map(parse_stored).transpose());
-        self.changed
-            .insert(id.to_owned(), Changed { old: old_node?, new: node?.map(|node| (node, new.trail.clone())) });
-        tables.put(&RECORDS, id, new);
+    /// Takes a node's changes at `positions` back, which leaves it as `earlier`. It keeps its number either way.
+    pub fn take_back(
+        &mut self,
+        tables: &mut Tables,
+        id: &str,
+        earlier: Option<Record>,
+        positions: impl IntoIterator<Item = u64>,
+    ) -> Result<()> {
+        let Some(now) = tables.get(&RECORDS, id)? else { return Ok(()) };
+        positions.into_iter().try_for_each(|position| tables.discard(&REVISIONS, revision_key(id, position)))?;
+        let mut then = earlier.unwrap_or(Record { text: None, event: now.event, trail: Trail::default() });
+        then.trail.number = now.trail.number;
+        tables.update(&TOTALS, "", |totals| {
+            totals.nodes = totals.nodes + u64::from(then.text.is_some()) - u64::from(now.text.is_some())
+        })?;
+        let old = match self.changed.remove(id) {
+            Some(earlier) => earlier.old,
+            None => now.text.as_deref().map(parse_stored).transpose()?,
+        };
+        let new = then.text.as_deref().map(parse_stored).transpose()?.map(|node| (node, then.trail.clone()));
+        self.changed.insert(id.to_owned(), Changed { old, new });
+        tables.put(&RECORDS, id, &then);
         Ok(())
     }
 
@@ -166,6 +192,10 @@ impl GraphFold {
         }
         Ok(())
     }
+}
+
+fn revision_key(id: &str, position: u64) -> Vec<u8> {
+    [key([id]), position.to_be_bytes().to_vec()].concat()
 }
 
 /// Two keys for each edge in a node's file, one under each end. Ends whose standing it bears on are added to `touched`.

@@ -181,7 +181,8 @@ impl<'t> Graph<'t> {
     }
 
     pub fn record(&self, id: &str) -> Result<Option<Record>> {
-        self.tables.get(&RECORDS, id)
+        // A node whose only changes were taken back keeps a record for its number alone.
+        Ok(self.tables.get(&RECORDS, id)?.filter(|record| record.trail.revisions > 0))
     }
 
     /// The node's file, byte for byte.

@@ -6,7 +6,7 @@ use std::ops::Bound;
 use spor_journal::{Event, Snapshot};
 
 use super::fold::GraphFold;
-use super::{Graph, IDS, RECORDS, REVISIONS, Record, TOTALS, Totals};
+use super::{Graph, IDS, RECORDS, Record, TOTALS};
 use crate::Result;
 use crate::code::FRESHNESS;
 use crate::event::{Fact, Freshness};
@@ -36,20 +36,14 @@ impl Graph<'_> {
             }
         }
         let (mut tables, mut fold) = (self.tables.clone(), GraphFold::default());
-        let mut totals = self.totals()?;
         let mut unborn = Vec::new();
         for id in &changed {
             let Some(now) = self.record(id)? else { continue };
             let (earlier, later): (Vec<u64>, Vec<u64>) =
                 self.revisions(id)?.into_iter().map(|(at, _)| at).partition(|at| *at <= position);
-            later.iter().for_each(|at| tables.remove(&REVISIONS, [key([id]), at.to_be_bytes().to_vec()].concat()));
-            let mut then = record_after(log, id, &earlier)?.unwrap_or_else(|| {
-                unborn.push((id, now.trail.number));
-                Record { text: None, ..now.clone() }
-            });
-            then.trail.number = now.trail.number;
-            totals.nodes = totals.nodes + u64::from(then.text.is_some()) - u64::from(now.text.is_some());
-            fold.replace(&mut tables, id, &now, &then)?;
+            let then = record_after(log, id, &earlier)?;
+            unborn.extend(then.is_none().then_some((id, now.trail.number)));
+            fold.take_back(&mut tables, id, then, later)?;
         }
         // The index finds a node's number in its record, so the records of the unborn go last.
         fold.finish(&mut tables)?;
@@ -57,8 +51,10 @@ impl Graph<'_> {
             tables.remove(&RECORDS, id.as_str());
             tables.remove(&IDS, number.to_be_bytes());
         }
-        let (numbered, last_change) = (totals.numbered - unborn.len() as u32, totals.last_change.min(position));
-        tables.put(&TOTALS, "", &Totals { numbered, last_change, ..totals });
+        tables.update(&TOTALS, "", |totals| {
+            totals.numbered -= unborn.len() as u32;
+            totals.last_change = totals.last_change.min(position);
+        })?;
         for id in changed.union(&rescanned) {
             match self.freshness_at(id, position)? {
                 Some(freshness) => tables.put(&FRESHNESS, id.as_str(), &freshness),

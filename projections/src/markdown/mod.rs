@@ -20,6 +20,18 @@ pub use survey::{Finding, Problem, Survey};
 #[derive(Clone, Debug)]
 pub struct Folder {
     nodes: PathBuf,
+    pub role: Role,
+}
+
+/// What the files are to the journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Edits to them are taken in.
+    WorkingCopy,
+    /// A server's: they are written, and never read.
+    Output,
+    /// A replica has none.
+    Absent,
 }
 
 /// Why a file in the folder is not a node.
@@ -41,7 +53,15 @@ pub enum FileError {
 
 impl Folder {
     pub fn at(nodes: impl Into<PathBuf>) -> Self {
-        Self { nodes: nodes.into() }
+        Self { nodes: nodes.into(), role: Role::WorkingCopy }
+    }
+
+    pub fn in_role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
+    pub fn is_working_copy(&self) -> bool {
+        self.role == Role::WorkingCopy
     }
 
     pub fn path(&self) -> &Path {
@@ -88,11 +108,14 @@ impl Folder {
 
     /// Whether no file has come, gone or been replaced since the last survey. One `stat`.
     pub fn listing_is_unchanged(&self, tables: &Tables) -> Result<bool> {
-        Ok(tables.get(&FOLDER, "")? == self.stamp())
+        Ok(!self.is_working_copy() || tables.get(&FOLDER, "")? == self.stamp())
     }
 
     /// Whether a survey would learn nothing new from this file.
     pub fn file_is_unchanged(&self, graph: &Graph<'_>, file: &str) -> Result<bool> {
+        if !self.is_working_copy() {
+            return Ok(true);
+        }
         let stamp = self.nodes.join(file).metadata().ok().map(|metadata| Stamp::of(&metadata));
         let seen = graph.tables().get(&STAMPS, file)?;
         if seen.is_some_and(|seen| Some(seen.stamp) == stamp && seen.state != State::Racy) {

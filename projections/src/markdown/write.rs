@@ -35,7 +35,7 @@ impl Folder {
             let wanted = graph.node_in_file(file)?.map(|id| graph.text(&id)).transpose()?.flatten();
             match (self.read(file), wanted) {
                 (Ok(found), wanted) if found == wanted => {}
-                (Ok(found), wanted) if is_known(&graph, file, found.as_deref())? => {
+                (Ok(found), wanted) if !self.is_working_copy() || is_known(&graph, file, found.as_deref())? => {
                     let path = self.nodes.join(file);
                     let written =
                         wanted.map_or_else(|| fs_err::remove_file(&path), |text| replace(&path, &text, sync_each));
