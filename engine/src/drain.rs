@@ -72,6 +72,9 @@ impl Engine {
 
     /// The inbox, edits to files, and the git commit.
     pub fn drain_files(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
+        if self.home.is_servers() {
+            return self.drain_output(caller, drained);
+        }
         while let Some(lock) = self.job_lock("drain", caller)? {
             if self.has_input()? {
                 self.mending_views(|| Writer::open(self, Check::AllFiles).map(drop))?;
@@ -85,6 +88,15 @@ impl Engine {
             }
         }
         Ok(())
+    }
+
+    /// A server's files and their commit. One pass, as its writes may never pause.
+    fn drain_output(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
+        let Some(_lock) = self.job_lock("drain", caller)? else { return Ok(()) };
+        if self.read(Check::Nodes(&[]), |graph| Ok(!graph.unwritten_files()?.is_empty()))? {
+            self.mending_views(|| Writer::open_to_read(self, Check::Nodes(&[]))?.write_files())?;
+        }
+        self.commit(drained).map(drop)
     }
 
     /// Makes background drains of one `kind` take turns, with at most one waiting. `None` if one waits

@@ -2,14 +2,16 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
+use std::rc::Rc;
 use std::time::Duration;
 
-use spor_journal::{Snapshot, database};
-use spor_projections::event::Via;
+use spor_journal::{Event, Snapshot, database};
+use spor_projections::event::{OUTBOX, Via};
 use spor_projections::markdown::{Problem, Survey};
 use spor_projections::{Graph, Tables, Views, ViewsWriter, git, guarded};
 
 use crate::ports::{Clock, Reporter, Scripts};
+use crate::team::{Member, Team};
 use crate::write::Batch;
 use crate::writer::Writer;
 use crate::{Home, Result, take_in};
@@ -29,8 +31,12 @@ pub enum Check<'a> {
 pub struct Engine {
     pub home: Home,
     pub clock: Clock,
-    pub scripts: Box<dyn Scripts>,
-    pub reporter: Box<dyn Reporter>,
+    pub scripts: Rc<dyn Scripts>,
+    pub reporter: Rc<dyn Reporter>,
+    pub team: Team,
+    /// On a server, whose request this is.
+    pub(crate) member: Option<Member>,
+    pub(crate) queued: Cell<bool>,
     actor: OnceCell<String>,
     left_work: Cell<bool>,
     reported: RefCell<HashSet<String>>,
@@ -38,20 +44,42 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(home: Home, clock: Clock, scripts: Box<dyn Scripts>, reporter: Box<dyn Reporter>) -> Self {
+        Self::sharing(home, clock, scripts.into(), reporter.into())
+    }
+
+    fn sharing(home: Home, clock: Clock, scripts: Rc<dyn Scripts>, reporter: Rc<dyn Reporter>) -> Self {
         Self {
             home,
             clock,
             scripts,
             reporter,
+            team: Team::Alone,
+            member: None,
+            queued: Cell::new(false),
             actor: OnceCell::new(),
             left_work: Cell::new(false),
             reported: RefCell::default(),
         }
     }
 
+    pub fn in_team(self, team: Team) -> Self {
+        Self { team, ..self }
+    }
+
+    /// A server's engine for one member's request.
+    pub fn as_member(&self, member: Member) -> Self {
+        let engine = Self::sharing(self.home.clone(), self.clock, self.scripts.clone(), self.reporter.clone());
+        Self { member: Some(member), ..engine.in_team(self.team.clone()) }
+    }
+
+    /// Whether a write so far waits in the outbox for the server. Asking resets it.
+    pub fn take_queued(&self) -> bool {
+        self.queued.take()
+    }
+
     /// Who is writing, as `Name <email>`.
     pub fn actor(&self) -> &str {
-        self.actor.get_or_init(|| git::identity(&self.home.folder))
+        self.actor.get_or_init(|| self.member().map_or_else(|| git::identity(&self.home.folder), |it| it.actor()))
     }
 
     /// Whether anything done so far has left work for a drain. Asking resets it.
@@ -86,6 +114,9 @@ impl Engine {
     /// Runs one command: `decide` fills a batch, which is checked and appended whole or not at all.
     /// When this returns, the events are durable, the views are current and the files are written.
     pub fn write<T>(&self, check: Check<'_>, via: Via, decide: impl Fn(&mut Batch<'_>) -> Result<T>) -> Result<T> {
+        if let Some(queue) = self.hosting().and_then(|it| it.committer.as_deref()).zip(self.member.as_ref()) {
+            return self.write_through(queue, via, decide);
+        }
         let decide_on = |tables: &Tables| {
             let mut batch = Batch::new(self, tables, via);
             let outcome = decide(&mut batch)?;
@@ -101,12 +132,17 @@ impl Engine {
             Ok((writer, outcome, drafts))
         })?;
         let events = writer.append(drafts)?;
-        match guarded(move || writer.project(&events)) {
+        self.project(writer, &events)?;
+        let proposal = events.first().filter(|event| event.envelope.stream == OUTBOX);
+        proposal.map_or(Ok(()), |proposal| self.deliver(proposal.id, via)).map(|()| outcome)
+    }
+
+    pub(crate) fn project(&self, mut writer: Writer<'_>, events: &[Event]) -> Result<()> {
+        match guarded(move || writer.project(events)) {
             // The events are in the log, so they must not be decided again: a fresh writer projects them.
-            Err(error) if error.is_damaged_views() => self.rebuild()?,
-            projected => projected?,
+            Err(error) if error.is_damaged_views() => self.rebuild(),
+            projected => projected,
         }
-        Ok(outcome)
     }
 
     /// Throws the views away and replays the journal.
@@ -126,11 +162,17 @@ impl Engine {
         if !self.home.exists() {
             return Ok(Views::in_memory(Tables::in_memory()));
         }
+        // A server acknowledges a write only once its views have it, and a request must not queue behind the next.
+        if self.hosting().is_some()
+            && let Some(views) = Views::open(&self.home.store, PATIENCE)?
+        {
+            return Ok(views);
+        }
         if let Some(views) = self.views_if_current(check)? {
             return Ok(views);
         }
         // Opened while the writer still holds the lock, so that nobody can discard them first.
-        let _writer = match Writer::open(self, check) {
+        let _writer = match Writer::open_to_read(self, check) {
             Err(error) if error.is_read_only() => return self.views_caught_up_in_memory(),
             writer => writer?,
         };
@@ -170,7 +212,7 @@ impl Engine {
         let Ok(Some(head)) = head else { return Ok(None) };
         let Some(views) = Views::open(store, PATIENCE)? else { return Ok(None) };
         let graph = Graph::of(&views)?;
-        if views.progress()?.cursor != head || !graph.unwritten_files()?.is_empty() {
+        if views.progress()?.cursor != head || (self.home.folder.is_working_copy() && !graph.unwritten_files()?.is_empty()) {
             return Ok(None);
         }
         let survey = self.survey(&graph, check)?;
@@ -181,6 +223,9 @@ impl Engine {
     /// Looks at the files, unless `check` finds no cause to or git is half way through changing them.
     pub(crate) fn survey(&self, graph: &Graph<'_>, check: Check<'_>) -> Result<Option<Survey>> {
         let folder = &self.home.folder;
+        if !folder.is_working_copy() {
+            return Ok(None);
+        }
         if let Check::Nodes(ids) = check {
             let mut unchanged = folder.listing_is_unchanged(graph.tables())?;
             for id in ids {

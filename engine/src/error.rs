@@ -7,11 +7,38 @@ pub enum Error {
     /// Bad input: one line that names the cause and the way out. Nothing was changed.
     #[error("{0}")]
     Refused(String),
+    /// A refusal of a kind that a server's clients tell apart.
+    #[error("{1}")]
+    Denied(Denial, String),
     #[error(transparent)]
     Storage(#[from] spor_projections::Error),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Denial {
+    NotFound,
+    Forbidden,
+    /// The graph is not as the writer took it to be.
+    Conflict,
+    TransitionDenied,
+    AlreadyClaimed,
+    LeaseLost,
+    TooLarge,
+    /// A server or its database gave no answer. Trying again later may work.
+    Unavailable,
+}
+
 impl Error {
+    /// Whether the request was at fault, and not the machinery.
+    pub fn is_refusal(&self) -> bool {
+        !matches!(self, Self::Storage(_) | Self::Denied(Denial::Unavailable, _))
+    }
+
+    pub fn denial(&self) -> Option<Denial> {
+        if let Self::Denied(denial, _) = self { Some(*denial) } else { None }
+    }
+
     pub(crate) fn is_damaged_views(&self) -> bool {
         matches!(self, Self::Storage(spor_projections::Error::ViewsDamaged(_)))
     }
@@ -56,5 +83,13 @@ impl From<ParseError> for Error {
 macro_rules! refuse {
     ($($message:tt)+) => {
         return Err($crate::Error::Refused(format!($($message)+)).into())
+    };
+}
+
+/// Returns [`Error::Denied`] of some [`Denial`], with a formatted message.
+#[macro_export]
+macro_rules! deny {
+    ($denial:ident, $($message:tt)+) => {
+        return Err($crate::Error::Denied($crate::Denial::$denial, format!($($message)+)).into())
     };
 }

@@ -71,7 +71,8 @@ impl Engine {
     pub fn graph_health(&self) -> Result<GraphHealth> {
         self.take_inbox()?;
         self.read(Check::AllFiles, |graph| {
-            let problems = self.home.folder.survey(graph, 0)?.problems;
+            let folder = Some(&self.home.folder).filter(|folder| folder.is_working_copy());
+            let problems = folder.map(|folder| folder.survey(graph, 0)).transpose()?.unwrap_or_default().problems;
             Ok(GraphHealth {
                 nodes: graph.totals()?.nodes,
                 unknown_events: graph.tables().progress()?.unknown_events,

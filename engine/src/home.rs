@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use spor_journal::Store;
 use spor_projections::git;
-use spor_projections::markdown::Folder;
+use spor_projections::markdown::{Folder, Role};
 
 use crate::ports::iso;
 use crate::redact::redact;
@@ -29,6 +29,36 @@ impl Home {
             folder: Folder::at(dir.join("nodes")),
             may_commit: true,
         }
+    }
+
+    /// A member's copy of a team's graph. It has no files and no git repository.
+    pub fn replica(dir: &Path) -> Self {
+        let home = Self::at(dir);
+        Self { folder: home.folder.in_role(Role::Absent), may_commit: false, ..home }
+    }
+
+    pub fn is_replica(&self) -> bool {
+        self.folder.role == Role::Absent
+    }
+
+    fn server_mark(&self) -> PathBuf {
+        self.store.dir().join("server")
+    }
+
+    /// This home as a server's, if it has been made one.
+    pub fn or_servers(self) -> Self {
+        if self.server_mark().exists() { Self { folder: self.folder.in_role(Role::Output), ..self } } else { self }
+    }
+
+    /// From now on its files are output only, and only a server writes to its graph.
+    pub fn give_to_server(self) -> crate::Result<Self> {
+        self.store.create()?;
+        fs_err::File::create(self.server_mark())?.sync_all()?;
+        Ok(self.or_servers())
+    }
+
+    pub fn is_servers(&self) -> bool {
+        self.folder.role == Role::Output
     }
 
     /// Whether there is a journal, or markdown or a hook's events to make one from.

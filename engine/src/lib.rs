@@ -37,6 +37,7 @@ pub mod redact;
 pub mod reports;
 pub mod share;
 mod take_in;
+pub mod team;
 #[cfg(test)]
 mod testing;
 pub mod text;
@@ -49,6 +50,6 @@ mod writer;
 pub use backup::Imported;
 pub use drain::{Caller, Drained};
 pub use engine::{Check, Engine};
-pub use error::{Error, Result};
+pub use error::{Denial, Error, Result};
 pub use home::{Home, remove_files_older_than};
 pub use upkeep::{Verified, read_folder};

@@ -10,7 +10,7 @@ use spor_projections::registry::Registry;
 use spor_projections::registry::describe::{Description, Entry};
 
 use crate::text::{nearest, one_line, unknown};
-use crate::{Engine, Result, refuse};
+use crate::{Engine, Result, deny, refuse};
 
 /// The node with this id, or a refusal that suggests the nearest one.
 pub fn require(graph: &Graph<'_>, id: &str) -> Result<Rc<Head>> {
@@ -22,14 +22,14 @@ pub fn require(graph: &Graph<'_>, id: &str) -> Result<Rc<Head>> {
         refuse!("'{id}' is a path, not a node id; `spor query --ids` lists the ids");
     }
     if graph.is_forgotten(&id)? {
-        refuse!("node '{id}' was forgotten, and nothing of it is kept");
+        deny!(NotFound, "node '{id}' was forgotten, and nothing of it is kept");
     }
     if graph.record(&id)?.is_some() {
-        refuse!("node '{id}' was removed; `spor history {id}` shows what it held");
+        deny!(NotFound, "node '{id}' was removed; `spor history {id}` shows what it held");
     }
     match nearest(id.trim_end_matches(".md"), graph.ids()?) {
-        Some(near) => refuse!("no node '{id}'; did you mean '{near}'?"),
-        None => refuse!("no node '{id}'; `spor search <words>` finds nodes"),
+        Some(near) => deny!(NotFound, "no node '{id}'; did you mean '{near}'?"),
+        None => deny!(NotFound, "no node '{id}'; `spor search <words>` finds nodes"),
     }
 }
 

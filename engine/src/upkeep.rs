@@ -22,7 +22,9 @@ pub struct Verified {
 impl Engine {
     /// Makes the journal, the folder and the git repository, or whichever of them is missing.
     pub fn init(&self) -> Result<Drained> {
-        fs_err::create_dir_all(self.home.folder.path())?;
+        if !self.home.is_replica() {
+            fs_err::create_dir_all(self.home.folder.path())?;
+        }
         self.mending_views(|| Writer::open(self, Check::AllFiles).map(drop))?;
         let mut drained = Drained::default();
         self.drain_files(Caller::Person, &mut drained)?;
@@ -72,6 +74,9 @@ impl Engine {
     pub fn copy_journal_to(&self, dir: &Path, at: Option<&str>) -> Result<Home> {
         if dir.is_file() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
             refuse!("{} is not empty; name a new folder", dir.display());
+        }
+        if self.home.is_replica() {
+            refuse!("a replica cannot become a home of its own; `spor export` writes the team's nodes");
         }
         if !self.home.exists() {
             refuse!("there is no graph at {} to rebuild", self.home.dir.display());

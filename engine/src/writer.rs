@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use spor_journal::{Draft, Event, Journal, Snapshot, WriteLock, database};
-use spor_projections::event::{Fact, FilesLost};
-use spor_projections::{Graph, ViewsWriter};
+use spor_journal::{Draft, Event, EventId, Journal, Snapshot, WriteLock, database};
+use spor_projections::event::{Fact, FilesLost, ReplicaStarted};
+use spor_projections::{Graph, Tables, ViewsWriter};
 
 use crate::engine::PATIENCE;
+use crate::team::shared::{self, Publisher};
 use crate::{Check, Engine, Result, recovery, take_in};
 
 pub(crate) struct Writer<'e> {
     engine: &'e Engine,
     pub views: ViewsWriter,
     journal: Journal,
+    publisher: Publisher,
     /// Last, so that it is released after both files are closed.
     lock: WriteLock,
 }
@@ -20,15 +22,28 @@ pub(crate) struct Writer<'e> {
 impl<'e> Writer<'e> {
     /// Takes the lock and finishes whatever was left undone: the inbox, the fold, edits to files, lagging files.
     pub fn open(engine: &'e Engine, check: Check<'_>) -> Result<Self> {
+        Self::open_with(engine, check, || Publisher::take_turn(engine))
+    }
+
+    /// For a writer that appends only this home's own marks, and so need not hold up other servers.
+    pub fn open_to_read(engine: &'e Engine, check: Check<'_>) -> Result<Self> {
+        Self::open_with(engine, check, || Ok(Publisher::only_local(engine)))
+    }
+
+    fn open_with(engine: &'e Engine, check: Check<'_>, publisher: impl Fn() -> Result<Publisher>) -> Result<Self> {
         let lock = engine.home.store.lock(PATIENCE)?;
-        let (journal, views) = match caught_up(engine, &lock) {
+        let (journal, mut views) = match caught_up(engine, &lock) {
             Err(error) if error.is_damaged_journal() => {
                 recovery::start_afresh(engine, &lock, &error.to_string())?;
                 caught_up(engine, &lock)?
             }
             opened => opened?,
         };
-        let mut writer = Self { engine, views, journal, lock };
+        let publisher = publisher()?;
+        if shared::follow(engine, &journal)? {
+            views.catch_up(&journal.snapshot()?, |_, _| {})?;
+        }
+        let mut writer = Self { engine, views, journal, publisher, lock };
         writer.views.remember_owner(engine.actor())?;
         let opened = writer.take_in(check).and_then(|()| writer.project(&[]));
         engine.reporter.progress_ended();
@@ -44,12 +59,34 @@ impl<'e> Writer<'e> {
         if drafts.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.journal.append(drafts, self.views.progress()?.cursor)?)
+        let head = self.views.progress()?.cursor;
+        database::guarded(|| self.publisher.append(&self.journal, head, drafts, &[]))
     }
 
-    /// Folds `events`, writes the files that lag, and commits the views.
+    /// Makes a batch of each item, on views that have all the batches before it. They share one commit.
+    /// Follow it with [`Self::project`], of no events.
+    pub fn append_each<T>(
+        &mut self,
+        items: &[T],
+        mut drafts: impl FnMut(&Tables, &T) -> Result<Vec<Draft>>,
+    ) -> Result<()> {
+        let (appending, mut appended) = (self.journal.begin(self.views.progress()?.cursor)?, Vec::new());
+        for item in items {
+            let events = appending.append(self.publisher.arrange(drafts(&self.views, item)?)?)?;
+            self.views.fold(&events)?;
+            appended.extend(events);
+        }
+        if appended.is_empty() { Ok(()) } else { self.publisher.commit(&self.journal, appending, &appended, &[]) }
+    }
+
+    /// Folds `events`, writes a working copy's files that lag, and commits the views.
     pub fn project(&mut self, events: &[Event]) -> Result<()> {
         self.fold(events)?;
+        if self.engine.home.folder.is_working_copy() { self.write_files() } else { Ok(self.views.commit()?) }
+    }
+
+    /// Writes the files that lag, and commits the views.
+    pub fn write_files(&mut self) -> Result<()> {
         let engine = self.engine;
         let warn = |error: &dyn std::error::Error| {
             engine.warn_once(format!("the journal has the change, but its file could not be written yet: {error}"))
@@ -71,11 +108,14 @@ impl<'e> Writer<'e> {
     }
 
     /// Erases the bodies at `positions` and appends `drafts`. The next writer makes the views anew.
-    pub fn erase(self, positions: &BTreeSet<u64>, drafts: Vec<Draft>) -> Result<()> {
+    /// A log that several servers share loses the bodies of `shared` too.
+    pub fn erase(mut self, positions: &BTreeSet<u64>, shared: &[EventId], drafts: Vec<Draft>) -> Result<()> {
         drop(self.views);
         // The views go first, as they would still seem to fit the erased journal.
         ViewsWriter::discard(&self.lock)?;
-        Ok(self.journal.erase(&self.lock, positions, drafts)?)
+        self.journal.erase(&self.lock, positions, |erased| {
+            self.publisher.append(erased, erased.snapshot()?.head()?, drafts, shared).map(drop)
+        })
     }
 
     fn fold(&mut self, events: &[Event]) -> Result<()> {
@@ -93,6 +133,9 @@ impl<'e> Writer<'e> {
 
     fn take_in(&mut self, mut check: Check<'_>) -> Result<()> {
         let engine = self.engine;
+        if !engine.home.folder.is_working_copy() {
+            return Ok(());
+        }
         if Graph::of(&self.views)?.totals()?.last_change == 0 {
             check = Check::AllFiles;
             match take_in::history(engine) {
@@ -118,9 +161,17 @@ impl<'e> Writer<'e> {
     }
 }
 
+pub(crate) fn open_journal(engine: &Engine, lock: &WriteLock) -> spor_journal::Result<Journal> {
+    let journal = Journal::open(lock)?;
+    if journal.snapshot()?.head()?.is_none() && engine.home.is_replica() {
+        journal.append(vec![Fact::from(ReplicaStarted {}).draft(engine.clock.now(), "", None)], None)?;
+    }
+    Ok(journal)
+}
+
 fn caught_up(engine: &Engine, lock: &WriteLock) -> Result<(Journal, ViewsWriter)> {
     let (journal, log) = database::guarded(|| {
-        let journal = Journal::open(lock)?;
+        let journal = open_journal(engine, lock)?;
         journal.take_inbox()?;
         let log = journal.snapshot()?;
         Ok::<_, spor_journal::Error>((journal, log))

@@ -29,9 +29,13 @@ impl Sealed {
         EventId::of(&self.envelope)
     }
 
+    pub fn read_envelope(&self) -> Result<Envelope> {
+        Ok(rmp_serde::from_slice(&self.envelope)?)
+    }
+
     /// `position` is where the event stands in the log that it comes from.
     pub fn open(self, position: u64) -> Result<Stored> {
-        let envelope: Envelope = rmp_serde::from_slice(&self.envelope)?;
+        let envelope = self.read_envelope()?;
         if !self.salted_body.is_empty() && blake3::hash(&self.salted_body) != envelope.body_hash {
             return Err(Error::Damaged(format!("the body of event {position} does not match its hash")));
         }

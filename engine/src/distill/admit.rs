@@ -20,7 +20,7 @@ use crate::text::{one_line, unknown};
 use crate::write::{Batch, NewNode, is_id};
 use crate::{Result, refuse};
 
-pub(crate) const PENDING: &str = "capture-pending";
+pub const PENDING: &str = "capture-pending";
 const CANDIDATE_TWINS: usize = 8;
 const PATHS_KEPT: usize = 12;
 const NEGATIONS: &[&str] =

@@ -20,6 +20,9 @@ impl Batch<'_> {
     /// Keeps the words now, and asks the drain to have them typed.
     pub fn capture(&mut self, new: &NewNode, origin: Origin) -> Result<String> {
         let id = self.add(&NewNode { kind: PENDING.into(), ..new.clone() })?;
+        if self.is_typed_by_the_server() {
+            return Ok(id);
+        }
         self.cause = Some(self.last_event());
         self.record(CaptureQueued { origin, node: id.clone() }).map(|_| id)
     }
@@ -79,6 +82,8 @@ impl Worker<'_> {
         let Some(pending) = engine.read(Check::Nodes(&about), |graph| still_pending(graph, &capture.node))? else {
             return self.finish("someone has dealt with it").map(Ok);
         };
+        let theirs = engine.as_author_of(&pending)?;
+        let engine = theirs.as_ref().unwrap_or(engine);
         let fields = [authorship(engine, "capture"), carried(&pending)].concat();
         let from = Provenance { project: &capture.origin.project, fields, files: &[], hold: false };
         let (drafts, cause) = match self.models.access(Purpose::Capture, &capture.origin) {

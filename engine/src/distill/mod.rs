@@ -25,7 +25,7 @@ use crate::model::{Access, Ask, Failure, Models, Purpose};
 use crate::ports::wall_clock;
 use crate::write::Batch;
 use crate::{Caller, Check, Drained, Engine, Result};
-pub(crate) use admit::PENDING;
+pub use admit::PENDING;
 use drafter::Drafter;
 pub use nudge::{MAX_NUDGES, render_nudge};
 pub use passage::Distilled;
@@ -137,8 +137,8 @@ impl Worker<'_> {
                 return Ok(());
             }
             Ok(Err(halt)) => halt,
-            Err(crate::Error::Refused(message)) => {
-                Halt::Failed(Failure { message, permanent: true, retry_after: None })
+            Err(error) if error.is_refusal() => {
+                Halt::Failed(Failure { message: error.to_string(), permanent: true, retry_after: None })
             }
             Err(error) => return Err(error),
         };

@@ -27,6 +27,8 @@ pub enum WaitingKind {
     Conflict,
     /// Model work that we have given up on.
     Failed,
+    /// A dead letter: a change that the team's server refused.
+    Refused,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -58,7 +60,7 @@ pub fn waiting(graph: &Graph<'_>) -> Result<Vec<Waiting>> {
         text,
         standing: None,
     };
-    let mut items = Vec::new();
+    let mut items = crate::team::dead_letters(graph)?;
     for id in graph.listed(Facet::Kind, CONFLICT)? {
         let Some(record) = graph.node(&id)? else { continue };
         let mut item = item(WaitingKind::Conflict, &record, graph.text(&id)?);
@@ -102,6 +104,7 @@ impl Batch<'_> {
         let node = || Node::parse(item.text.as_deref().unwrap_or_default());
         self.cause = None;
         match (item.kind, verdict) {
+            (WaitingKind::Refused, _) => return self.judge_dead_letter(id, verdict),
             (WaitingKind::Conflict, _) => return self.judge_conflict(&node()?, verdict),
             (WaitingKind::Draft, _) => return self.judge_draft(node()?, verdict),
             (WaitingKind::Capture, Verdict::Accept(kind)) => {

@@ -7,12 +7,13 @@ mod censor;
 mod files;
 mod reissue;
 mod search;
+mod team;
 mod traces;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use spor_journal::{FileLock, Snapshot};
+use spor_journal::{Cause, FileLock, Snapshot};
 use spor_projections::Graph;
 use spor_projections::event::{Fact, ForgetBegun, ForgetFinished, NodeForgotten, NodeRemoved, NodeWritten, Via};
 use spor_projections::git::{Repository, Ruling};
@@ -22,8 +23,10 @@ use crate::{Caller, Check, Drained, Engine, Result, lookup, refuse};
 use search::Found;
 
 /// What forgetting a node does, and what it leaves.
-#[derive(Clone, Debug, Default, serde::Serialize)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Forgetting {
+    /// The node that was named.
+    pub id: String,
     /// The node, with the captures that it came from or became, its conflicts and its own briefing.
     pub nodes: BTreeSet<String>,
     /// How many event bodies are erased.
@@ -42,17 +45,23 @@ pub struct Forgetting {
     pub text_survives_in: BTreeSet<String>,
     /// Other nodes that name it in some revision.
     pub id_survives_in: BTreeSet<String>,
+    /// Whether it is a team's server that erases it, and then every replica.
+    pub on_the_server: bool,
 }
 
 impl Engine {
     /// What [`Self::forget`] would do.
     pub fn plan_forgetting(&self, id: &str) -> Result<Forgetting> {
         self.take_inbox()?;
+        if let Some(remote) = self.remote() {
+            return self.plan_on_replica(remote, id);
+        }
         let found = self.read_log(Check::AllFiles, |graph, log| {
             let is_draft = graph.tables().held_drafts()?.iter().any(|draft| draft.id == id);
             if graph.record(id)?.is_none() && !graph.is_forgotten(id)? && !is_draft {
                 lookup::require(graph, id)?;
             }
+            self.require_right_to_forget(graph, id)?;
             let mut ids = search::heirs(graph, log, id)?;
             ids.insert(id.to_owned());
             let strays = self.strays(graph, &ids)?.into_iter().map(|stray| stray.text).collect::<Vec<_>>();
@@ -62,11 +71,14 @@ impl Engine {
         if let Some(operation) = self.home.git_operation() {
             refuse!("a git {operation} is in progress in {}; finish it first", self.home.dir.display());
         }
-        self.outline(&found, &found.rule_on_files(&self.home)?)
+        Ok(Forgetting { id: id.to_owned(), ..self.outline(&found, &found.rule_on_files(&self.home)?)? })
     }
 
     /// Erases the nodes of a plan. They are no longer served once this has begun, even if it then fails.
     pub fn forget(&self, plan: &Forgetting) -> Result<Forgetting> {
+        if let Some(remote) = self.remote() {
+            return self.forget_on_replica(remote, plan);
+        }
         let _locks = self.keep_drains_out(Caller::Person)?;
         self.write(Check::AllFiles, Via::Command, |batch| {
             let strays = self.strays(&batch.graph()?, &plan.nodes)?;
@@ -84,16 +96,16 @@ impl Engine {
             batch.record(ForgetBegun { ids: plan.nodes.iter().cloned().collect() })
         })?;
         let done = self.erase_half_forgotten()?;
-        Ok(Forgetting { files_deleted: plan.files_deleted.clone(), ..done.unwrap_or_default() })
+        Ok(Forgetting { id: plan.id.clone(), files_deleted: plan.files_deleted.clone(), ..done.unwrap_or_default() })
     }
 
     /// The drain's part: a `forget` that was cut short.
     pub(crate) fn finish_forgetting(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
-        if self.read(Check::Nodes(&[]), |graph| Ok(graph.half_forgotten()?.is_empty()))? {
+        if self.read(Check::Nodes(&[]), |graph| Ok(graph.half_forgotten()?.is_empty() && graph.tables().erasure_due()?.is_none()))? {
             return Ok(());
         }
         let Some(_locks) = self.keep_drains_out(caller)? else { return Ok(()) };
-        match self.erase_half_forgotten() {
+        match self.follow_erasures().and_then(|()| self.erase_half_forgotten()) {
             Ok(done) => drained.done.extend(done.map(|_| "finished an interrupted `spor forget`".to_owned())),
             Err(error) => drained.failures.push(format!("could not finish `spor forget`: {error}")),
         }
@@ -112,6 +124,30 @@ impl Engine {
             ids => Found::search(graph, log, ids.into_iter().collect(), &[]).map(Some),
         };
         let Some(found) = self.read_log(Check::AllFiles, search)?.flatten() else { return Ok(None) };
+        let (mut done, commits) = self.purge_copies(&found)?;
+
+        // Searched again under the lock, for what has been appended since.
+        let writer = self.mending_views(|| Writer::open(self, Check::AllFiles))?;
+        let (erased, shared, batch) = {
+            let (graph, log) = (Graph::of(&writer.views)?, writer.snapshot()?);
+            let found = search(&graph, &log)?.unwrap_or(found);
+            done.events = found.events.len();
+            let draft = |fact: Fact, cause| fact.draft(self.clock.now(), self.actor(), cause);
+            let notice = self.hosting().map(|_| found.notice());
+            let mut batch = Vec::from_iter(notice.clone().map(|notice| draft(notice.into(), None)));
+            let finished = ForgetFinished { erased: found.events.len() as u64, commits };
+            batch.push(draft(finished.into(), notice.is_some().then_some(Cause::InBatch(0))));
+            batch.extend(found.reissues(&graph, &log)?);
+            (found.events.keys().copied().collect(), notice.map(|notice| notice.events).unwrap_or_default(), batch)
+        };
+        writer.erase(&erased, &shared, batch)?;
+        self.read(Check::AllFiles, |_| Ok(()))?;
+        self.leave_work();
+        Ok(Some(done))
+    }
+
+    /// Erases all that is outside the journal. Gives the old and the new id of each commit that it rewrote.
+    fn purge_copies(&self, found: &Found) -> Result<(Forgetting, Vec<(String, String)>)> {
         if let Some(operation) = self.home.git_operation() {
             refuse!(
                 "a git {operation} is in progress in {}; finish it, then run `spor drain`",
@@ -119,33 +155,19 @@ impl Engine {
             );
         }
         let rulings = found.rule_on_files(&self.home)?;
-        let mut done = self.outline(&found, &rulings)?;
+        let mut done = self.outline(found, &rulings)?;
         rulings.iter().try_for_each(|(path, ruling)| files::carry_out(path, ruling))?;
 
         let mut commits = Vec::new();
         if let Some(repository) = self.own_repository()? {
-            let purged = repository.purge(&self.home.store, &found.rules())?;
+            let purged = repository.purge(&self.home.store, found.rules())?;
             done.text_survives_in.extend(purged.reported.iter().map(|file| format!("{file} in the git history")));
             done.text_survives_in
                 .extend(purged.incomplete.then(|| "git objects that a linked work tree or a kept pack needs".into()));
             commits = purged.commits;
         }
         done.commits_rewritten = commits.len();
-
-        // Searched again under the lock, for what has been appended since.
-        let writer = self.mending_views(|| Writer::open(self, Check::AllFiles))?;
-        let (erased, batch) = {
-            let (graph, log) = (Graph::of(&writer.views)?, writer.snapshot()?);
-            let found = search(&graph, &log)?.unwrap_or(found);
-            done.events = found.events.len();
-            let finished = Fact::from(ForgetFinished { erased: found.events.len() as u64, commits });
-            let finished = finished.draft(self.clock.now(), self.actor(), None);
-            (found.events.keys().copied().collect(), [vec![finished], found.reissues(&graph, &log)?].concat())
-        };
-        writer.erase(&erased, batch)?;
-        self.read(Check::AllFiles, |_| Ok(()))?;
-        self.leave_work();
-        Ok(Some(done))
+        Ok((done, commits))
     }
 
     /// Versions of these nodes that the graph lacks: a draft that waits, or a file that came back after a forget.
@@ -178,7 +200,7 @@ impl Engine {
     }
 
     fn outline(&self, found: &Found, rulings: &[(PathBuf, Ruling)]) -> Result<Forgetting> {
-        let repository = Repository::around(&self.home.folder)?;
+        let repository = if self.home.is_replica() { None } else { Repository::around(&self.home.folder)? };
         let mut outline = Forgetting {
             nodes: found.traces.ids.clone(),
             events: found.events.len(),

@@ -49,6 +49,7 @@ impl Found {
         let clean = |text: &mut String| *text = self.traces.out_of_lines(text);
         match &mut fact {
             Fact::WorkDone(done) => clean(&mut done.outcome),
+            Fact::ProposalRefused(refused) => clean(&mut refused.reason),
             Fact::CallFinished(call) => call.error.iter_mut().for_each(clean),
             Fact::CallsImported(imported) => imported.calls.iter_mut().flat_map(|call| &mut call.error).for_each(clean),
             Fact::ContextServed(served) => served.nodes.retain(|id| !self.traces.ids.contains(id)),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use spor_journal::{Event, EventId, Snapshot};
 use spor_projections::Graph;
 use spor_projections::conflict::CONFLICT;
-use spor_projections::event::Fact;
+use spor_projections::event::{Fact, OUTBOX};
 use spor_projections::node::{Edit, Node};
 
 use super::censor::each_string;
@@ -113,8 +113,8 @@ impl Found {
                 continue;
             }
             match fact.as_ref().and_then(Fact::node) {
-                Some((id, _)) => drop(self.reissued.insert(id.to_owned())),
-                None => drop(self.events.insert(event.position, event)),
+                Some((id, _)) if event.envelope.stream != OUTBOX => drop(self.reissued.insert(id.to_owned())),
+                _ => drop(self.events.insert(event.position, event)),
             }
         }
         for id in &self.reissued {
@@ -157,6 +157,11 @@ impl Found {
                 false
             }
             (Fact::CommitNoticed(_) | Fact::CommitRead(_) | Fact::CodeScanned(_) | Fact::SourcesRead(_), _) => false,
+            (Fact::ProposalMade(_) | Fact::ProposalAccepted(_) | Fact::DeadLetterSettled(_), _) => false,
+            (Fact::ReplicaStarted(_) | Fact::BodiesErased(_), _) => false,
+            (Fact::NodeSeen(seen), _) => {
+                self.traces.ids.contains(&seen.id) || (self.is_briefing(&seen.id) && self.traces.are_in(text))
+            }
             (Fact::FreshnessChanged(changed), _) => self.traces.ids.contains(&changed.id),
             (Fact::CaptureQueued(capture), _) => self.traces.ids.contains(&capture.node),
             _ => self.traces.are_in(text),

@@ -206,10 +206,12 @@ impl Engine {
 
     /// What sets the ids made here apart from other people's. `None` in a graph that has no remote.
     pub(crate) fn id_suffix(&self) -> Result<Option<String>> {
+        // A team's server hands out ids, unless it cannot be asked.
+        let is_cut_off = self.remote().is_some() && self.contact().problem.is_some();
         // A graph that is about to get a repository of its own is not shared through one that it happens to lie in.
         let has_repository = !self.home.may_commit || self.home.dir.join(".git").exists();
-        if !(has_repository && Repository::around(&self.home.folder).ok().flatten().is_some_and(|git| git.has_remote()))
-        {
+        let has_remote = || Repository::around(&self.home.folder).ok().flatten().is_some_and(|git| git.has_remote());
+        if !(is_cut_off || (self.home.folder.is_working_copy() && has_repository && has_remote())) {
             return Ok(None);
         }
         let replica = Snapshot::open(&self.home.store, PATIENCE)?.map(|log| log.replica()).unwrap_or_default();

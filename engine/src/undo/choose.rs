@@ -25,8 +25,12 @@ pub(super) fn latest(log: &Snapshot) -> Result<Unit> {
     let mut walk = Walk::from_the_end(log)?;
     while let Some(batch) = walk.previous_batch()? {
         let passed_over = |fact: &Fact| fact.git_origin().is_some() || is_undo(fact) || is_forgetting(fact);
+        let is_ours = match batch.first() {
+            Some((_, Fact::ProposalAccepted(accepted))) => log.position_of(accepted.proposal)?.is_some(),
+            first => first.is_some_and(|(event, _)| event.envelope.replica == log.replica()),
+        };
         let candidate = batch.iter().find(|(event, fact)| {
-            event.envelope.replica == log.replica()
+            is_ours
                 && !walk.undone.contains(&event.id)
                 && fact.node().map_or(is_change(fact), |(_, via)| via != Via::Upkeep)
         });
@@ -108,7 +112,7 @@ fn is_undo(fact: &Fact) -> bool {
 }
 
 fn is_forgetting(fact: &Fact) -> bool {
-    matches!(fact, Fact::NodeForgotten(_) | Fact::ForgetFinished(_))
+    matches!(fact, Fact::NodeForgotten(_) | Fact::ForgetFinished(_) | Fact::BodiesErased(_))
 }
 
 /// Goes back through the journal, learning on the way which events have been undone.
@@ -117,11 +121,13 @@ struct Walk<'l> {
     /// The position of the last event not yet read.
     end: u64,
     undone: HashSet<EventId>,
+    /// A replica's proposals that the server has answered. Its own events stand for those that it accepted.
+    answered: HashSet<EventId>,
 }
 
 impl<'l> Walk<'l> {
     fn from_the_end(log: &'l Snapshot) -> Result<Self> {
-        Ok(Self { log, end: log.head()?.map_or(0, |head| head.position), undone: HashSet::new() })
+        Ok(Self { log, end: log.head()?.map_or(0, |head| head.position), undone: HashSet::new(), answered: HashSet::new() })
     }
 
     fn previous_batch(&mut self) -> Result<Option<Appended>> {
@@ -129,11 +135,22 @@ impl<'l> Walk<'l> {
         let events = self.log.range(batch_start(&last)..=last.position)?;
         let batch: Appended = events.filter_map_ok(|event| Fact::of(&event).map(|fact| (event, fact))).try_collect()?;
         self.end = batch_start(&last) - 1;
+        if batch.first().is_some_and(|(event, _)| self.answered.contains(&event.id)) {
+            return Ok(Some(Vec::new()));
+        }
         for (event, fact) in &batch {
-            if let Fact::ChangeUndone(undo) = fact
-                && !self.undone.contains(&event.id)
-            {
-                self.undone.extend(&undo.events);
+            match fact {
+                Fact::ChangeUndone(undo) if !self.undone.contains(&event.id) => self.undone.extend(&undo.events),
+                Fact::ProposalRefused(refused) => drop(self.answered.insert(refused.proposal)),
+                Fact::ProposalAccepted(accepted) => {
+                    self.answered.insert(accepted.proposal);
+                    // It was undone while it waited in the outbox, so under the ids that it had there.
+                    let first_change = self.log.position_of(accepted.proposal)?.map(|made| self.log.at(made + 1));
+                    if first_change.transpose()?.flatten().is_some_and(|first| self.undone.contains(&first.id)) {
+                        self.undone.extend(batch.iter().map(|(event, _)| event.id));
+                    }
+                }
+                _ => {}
             }
         }
         Ok(Some(batch))

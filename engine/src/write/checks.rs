@@ -12,7 +12,7 @@ use spor_projections::{Graph, lint};
 
 use crate::lookup::require;
 use crate::text::unknown;
-use crate::{Result, refuse};
+use crate::{Result, deny, refuse};
 
 pub(super) const PRIORITIES: [&str; 3] = ["p1", "p2", "p3"];
 
@@ -69,7 +69,8 @@ fn check_status(graph: &Graph<'_>, kind: &NodeType, node: &Node) -> Result<()> {
         && !graph.resolvers(node)?.iter().any(|by| matches!(by.kind(), "decision" | "artifact"))
     {
         let id = node.id();
-        refuse!(
+        deny!(
+            TransitionDenied,
             "{id} cannot be {status} until a decision or an artifact resolves it; run `spor resolve {id} \"<what settled it>\"`"
         );
     }
@@ -112,7 +113,7 @@ fn check_correction(graph: &Graph<'_>, old: Option<&Node>, new: &Node, target: O
         target == "global" || target.strip_prefix("project:").is_some_and(|slug| !slug.trim().is_empty())
     };
     if let Some(target) = target.filter(|target| !is_place(target))
-        && let Err(crate::Error::Refused(reason)) = require(graph, target)
+        && let Err(crate::Error::Denied(_, reason) | crate::Error::Refused(reason)) = require(graph, target)
     {
         refuse!("a correction's target is `global`, `project:<slug>` or a node: {reason}");
     }

@@ -8,7 +8,7 @@ use spor_projections::node::Node;
 use spor_projections::registry::{Attached, Registry, Schema};
 
 use crate::text::one_line;
-use crate::{Engine, Result, refuse};
+use crate::{Engine, Result, deny, refuse};
 
 const REASON_CHARS: usize = 300;
 
@@ -80,7 +80,7 @@ impl Gates<'_> {
             }
             Some(verdict) if verdict["allow"] != true => {
                 let reason = verdict["reason"].as_str().unwrap_or("it gave no reason");
-                refuse!("{} refuses {id}: {}", schema.schema, one_line(reason, REASON_CHARS))
+                deny!(TransitionDenied, "{} refuses {id}: {}", schema.schema, one_line(reason, REASON_CHARS))
             }
             _ => Ok(()),
         }

@@ -3,11 +3,14 @@
 //! A command works on a [`Batch`], which tries each change on a copy of the views. All text passes the
 //! redaction gate on its way in, and every changed node passes the same checks, whoever asked.
 
+mod attribution;
+mod authority;
 mod checks;
 mod create;
 mod gates;
 mod identity;
 mod restore;
+mod take_over;
 mod update;
 
 use std::collections::BTreeSet;
@@ -21,6 +24,7 @@ use spor_projections::node::{self, Edit, Node, Value};
 use spor_projections::{Graph, Tables};
 
 use crate::redact::redact;
+use crate::team::{self, Member};
 use crate::text::one_line;
 use crate::{Engine, Error, Result, lookup, refuse};
 pub use create::{Correction, NewNode};
@@ -43,6 +47,8 @@ pub struct Batch<'e> {
     after: Tables,
     facts: Vec<(Fact, Option<Cause>)>,
     via: Via,
+    /// In a team, whose write this is.
+    member: Option<Member>,
     /// The nodes that are only being put back as they were.
     restored: BTreeSet<String>,
     /// Whether folding is put off until [`Self::in_bulk`] ends.
@@ -60,6 +66,7 @@ impl<'e> Batch<'e> {
             after: before.clone(),
             facts: Vec::new(),
             via,
+            member: engine.member(),
             restored: BTreeSet::new(),
             bulk: false,
             cause: None,
@@ -80,9 +87,16 @@ impl<'e> Batch<'e> {
         self.engine.actor()
     }
 
+    pub(crate) fn is_typed_by_the_server(&self) -> bool {
+        self.engine.server_types_captures()
+    }
+
     /// Adds any event. The result names it as the cause of later ones.
     pub fn record(&mut self, fact: impl Into<Fact>) -> Result<Cause> {
-        let fact = fact.into();
+        let fact = self.attributed(fact.into())?;
+        if matches!(fact, Fact::CaptureQueued(_)) {
+            self.engine.leave_work();
+        }
         if !self.bulk {
             self.after.suppose([fact.clone()], self.now, self.engine.actor())?;
         }
@@ -119,7 +133,7 @@ impl<'e> Batch<'e> {
                 *self = trial;
                 Ok(Ok(outcome))
             }
-            Err(Error::Refused(reason)) => Ok(Err(reason)),
+            Err(error) if error.is_refusal() => Ok(Err(error.to_string())),
             Err(error) => Err(error),
         }
     }
@@ -169,7 +183,9 @@ impl<'e> Batch<'e> {
     /// A file that is broken is left alone, so a change to its node would have nowhere to go.
     fn writable_file(&self, head: &Head) -> Result<String> {
         let (folder, file) = (&self.engine.home.folder, &head.trail.file);
-        if let Err(error) = folder.read(file).and_then(|text| text.as_deref().map(id_in).transpose()) {
+        if folder.is_working_copy()
+            && let Err(error) = folder.read(file).and_then(|text| text.as_deref().map(id_in).transpose())
+        {
             refuse!("{}: {error}; mend that file first", folder.path().join(file).display());
         }
         Ok(file.clone())
@@ -195,13 +211,17 @@ impl<'e> Batch<'e> {
     fn name_is_taken(&self, file: &str) -> Result<bool> {
         let graph = self.graph()?;
         let on_its_way_out = || Ok::<_, Error>(graph.unwritten_files()?.iter().any(|lagging| lagging == file));
+        let folder = &self.engine.home.folder;
         Ok(graph.node_in_file(file)?.is_some()
-            || (self.engine.home.folder.path().join(file).symlink_metadata().is_ok() && !on_its_way_out()?))
+            || (folder.is_working_copy() && folder.path().join(file).symlink_metadata().is_ok() && !on_its_way_out()?))
     }
 
     fn check(&self) -> Result<()> {
         let (before, after) = (Graph::of(self.before)?, self.graph()?);
         let changed: BTreeSet<&str> = self.facts.iter().filter_map(|(fact, _)| Some(fact.node()?.0)).collect();
+        if let Some(member) = self.member.as_ref().filter(|_| self.engine.hosting().is_some()) {
+            authority::Authority { member, before: &before, after: &after }.check(&changed)?;
+        }
         for id in changed.into_iter().filter(|id| !self.restored.contains(*id)) {
             let Some(new) = after.node(id)? else { continue };
             let old = before.node(id)?;
@@ -215,6 +235,9 @@ impl<'e> Batch<'e> {
 
     pub(crate) fn into_checked_drafts(self) -> Result<Vec<Draft>> {
         self.check()?;
+        if self.engine.home.is_replica() {
+            return team::as_proposal(&self, self.member.as_ref().map(|member| member.person.clone()));
+        }
         Ok(self.facts.iter().map(|(fact, cause)| fact.draft(self.now, self.actor(), *cause)).collect())
     }
 }

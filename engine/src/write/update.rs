@@ -9,7 +9,7 @@ use super::checks::PRIORITIES;
 use crate::lookup::FoundEdge;
 use crate::ports::iso;
 use crate::text::{one_line, unknown};
-use crate::{Result, refuse};
+use crate::{Result, deny, refuse};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum IfExists {
@@ -50,9 +50,9 @@ impl Batch<'_> {
             (None, ..) => "created",
             (Some(_), IfExists::Skip, _) => "skipped",
             (Some(_), IfExists::Error, _) => {
-                refuse!("node '{id}' exists; use --if-exists update with --revision, or --if-exists skip")
+                deny!(Conflict, "node '{id}' exists; use --if-exists update with --revision, or --if-exists skip")
             }
-            (Some(_), IfExists::Update, None) => refuse!("an update needs --revision; `spor get {id} --json` gives it"),
+            (Some(_), IfExists::Update, None) => deny!(Conflict, "an update needs --revision; `spor get {id} --json` gives it"),
             (Some(_), IfExists::Update, Some(revision)) => self.expect_revision(&id, revision).map(|()| "updated")?,
         };
         let id = if status == "skipped" { id } else { self.put_text(text)? };
@@ -73,7 +73,7 @@ impl Batch<'_> {
     pub fn expect_revision(&self, id: &str, revision: &str) -> Result<()> {
         self.require(id)?;
         if self.revision(id)?.is_none_or(|current| !current.eq_ignore_ascii_case(revision.trim())) {
-            refuse!("stale revision: {id} has changed since it was read; get it again and redo the change");
+            deny!(Conflict, "stale revision: {id} has changed since it was read; get it again and redo the change");
         }
         Ok(())
     }

@@ -108,7 +108,7 @@ pub fn take(engine: &Engine, step: &Step) {
         Via::Command,
         decide,
     ) {
-        Ok(()) | Err(Error::Refused(_)) => {}
+        Ok(()) | Err(Error::Refused(_) | Error::Denied(..)) => {}
         Err(error) => panic!("{error}"),
     };
     match step.clone() {

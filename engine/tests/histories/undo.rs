@@ -48,7 +48,7 @@ fn undo_each_and_redo(scratch: &Path, steps: &[Step]) {
         let before = last_change(&engine);
         match engine.undo(Some(&change)) {
             Ok(_) if last_change(&engine) != before => drop(engine.undo(Some(&last_change(&engine))).unwrap()),
-            Ok(_) | Err(Error::Refused(_)) => {}
+            Ok(_) | Err(Error::Refused(_) | Error::Denied(..)) => {}
             Err(error) => panic!("{error}"),
         }
         assert_eq!(node_files(&engine), files);

@@ -25,6 +25,11 @@ impl Edit {
     pub fn unset(key: &str) -> Self {
         Self::Unset { key: key.to_owned() }
     }
+
+    /// The field that it sets or unsets.
+    pub fn key(&self) -> Option<&str> {
+        if let Self::Set { key, .. } | Self::Unset { key } = self { Some(key) } else { None }
+    }
 }
 
 type Splice = (Range<usize>, String);

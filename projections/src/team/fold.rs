@@ -53,7 +53,9 @@ pub(crate) fn apply(tables: &mut Tables, graph: &mut GraphFold, event: &Event, f
         Fact::ProposalAccepted(accepted) => drop(withdraw(tables, graph, accepted.proposal)?),
         Fact::ProposalRefused(refused) => {
             let events = withdraw(tables, graph, refused.proposal)?;
-            if let Some(made_at) = events.first().map(|first| first.envelope.time) {
+            // All that it would have changed may have been erased since.
+            if let [first, _, ..] = &events[..] {
+                let made_at = first.envelope.time;
                 let letter = DeadLetter { proposal: refused.proposal, made_at, reason: refused.reason.clone(), events };
                 tables.put(&DEAD_LETTERS, refused.proposal.0, &letter);
             }

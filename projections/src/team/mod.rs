@@ -103,6 +103,7 @@ impl Graph<'_> {
     /// The ids behind some tombstones, as far as this journal still knows them.
     pub fn ids_behind(&self, digests: &[String]) -> Result<Vec<String>> {
         let mut ids = self.tables().names_in(&RECORDS)?;
+        ids.extend(self.tables().held_drafts()?.into_iter().map(|draft| draft.id));
         ids.retain(|id| digests.contains(&crate::event::NodeForgotten::of(id).digest));
         Ok(ids)
     }
