@@ -1,4 +1,4 @@
-//! Claims on work. A lease is this machine's state: it is kept beside the journal, and never enters it.
+//! Claims on work. A lease is the state of one machine, or of a team's server. It never enters the journal.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -13,11 +13,12 @@ use crate::engine::PATIENCE;
 use crate::home::replace_json;
 use crate::ports::{iso, local};
 use crate::redact::redact;
+use crate::team::Team;
 use crate::text::one_line;
-use crate::{Check, Engine, Result, lookup, presence, refuse};
+use crate::{Check, Engine, Result, deny, lookup, presence, refuse};
 
 const MINUTE_MS: i64 = 60_000;
-const DEFAULT_MS: i64 = 45 * MINUTE_MS;
+pub(crate) const DEFAULT_MS: i64 = 45 * MINUTE_MS;
 pub const LONGEST_MS: i64 = 8 * 60 * MINUTE_MS;
 const RESERVATION_MS: i64 = 48 * 60 * MINUTE_MS;
 const FILE: &str = "leases.json";
@@ -28,12 +29,18 @@ pub struct Holder {
     pub session: Option<String>,
     /// A file in the store that the holder's process keeps locked. Its leases end when it does.
     pub presence: Option<PathBuf>,
+    /// Set by a client to which a claim is the person's, whichever of their sessions asks.
+    #[serde(default)]
+    pub any_session: bool,
+    /// Tells one such client's dispatch from another.
+    #[serde(default)]
+    pub dispatch: Option<String>,
 }
 
 impl Holder {
     pub fn of(session: Option<&str>) -> Self {
         let session = session.map(|name| one_line(&redact(name), 120)).filter(|name| !name.is_empty());
-        Self { session, presence: None }
+        Self { session, ..Self::default() }
     }
 }
 
@@ -57,6 +64,10 @@ impl Lease {
         self.holder.session == holder.session
     }
 
+    pub fn is_of(&self, actor: &str) -> bool {
+        name_and_email(&self.actor).1.eq_ignore_ascii_case(name_and_email(actor).1)
+    }
+
     /// "claimed by Name (session s1) until 2027-01-04 12:45".
     pub fn describe(&self) -> String {
         let session = self.holder.session.as_ref().map_or(String::new(), |session| format!(" (session {session})"));
@@ -73,7 +84,7 @@ impl Lease {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Action {
     Claim { force: bool },
     Renew,
@@ -82,10 +93,10 @@ pub enum Action {
     Release { force: bool },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outcome {
     /// `claimed`, `renewed`, `extended`, `reserved`, `released`, or `skipped` if there was nothing to release.
-    pub status: &'static str,
+    pub status: String,
     pub id: String,
     pub lease: Option<Lease>,
     pub capped: bool,
@@ -114,6 +125,10 @@ impl Engine {
     /// The leases that have neither run out nor lost their holder.
     pub fn leases(&self) -> Vec<Lease> {
         let (store, now) = (self.home.store.dir(), self.clock.now());
+        if let Some(mut leases) = self.team_leases() {
+            leases.retain(|lease| lease.expires > now);
+            return leases;
+        }
         // Leases are disposable, so a file that cannot be read holds none.
         let mut leases: Vec<Lease> =
             serde_json::from_slice(&std::fs::read(store.join(FILE)).unwrap_or_default()).unwrap_or_default();
@@ -133,7 +148,7 @@ impl Engine {
         if let (Action::Claim { .. }, Some(reason)) = (action, why_finished(&head)) {
             refuse!("{id} {reason}, so there is nothing to claim; `spor next` lists open work");
         }
-        self.claims()?.apply(id, holder, action)
+        self.lease_in_team(id, holder, action).unwrap_or_else(|| self.claims()?.apply(id, holder, action))
     }
 
     /// Marks this process as alive for as long as the file stays open, and gives the [`Holder::presence`] for it.
@@ -153,42 +168,57 @@ impl Engine {
     }
 }
 
-impl Claims<'_> {
-    pub fn apply(&mut self, id: &str, holder: &Holder, action: Action) -> Result<Outcome> {
-        let now = self.engine.clock.now();
-        let held = self.leases.iter().find(|lease| lease.node_id == id).cloned();
-        let outcome = |status, lease| Outcome { status, id: id.to_owned(), lease, capped: false };
+impl Engine {
+    /// Whether a lease is this engine's person's. On one machine they all are.
+    pub fn owns(&self, lease: &Lease) -> bool {
+        matches!(self.team, Team::Alone) || lease.is_of(self.actor())
+    }
+
+    /// What an action makes of the live lease on `id`, if there is one.
+    pub(crate) fn rule_on(&self, id: &str, held: Option<Lease>, holder: &Holder, action: Action) -> Result<Outcome> {
+        let now = self.clock.now();
+        let outcome = |status: &str, lease| Outcome { status: status.into(), id: id.to_owned(), lease, capped: false };
         let until = |lease: Lease, expires: i64| {
             let expires = if lease.reserved { expires } else { expires.max(lease.expires) };
-            let holder = if lease.reserved { holder.clone() } else { lease.holder };
-            Some(Lease { expires, reserved: false, holder, ..lease })
+            let mut bound = if lease.reserved { holder.clone() } else { lease.holder };
+            bound.session = holder.session.clone().or(bound.session);
+            Some(Lease { expires, reserved: false, holder: bound, ..lease })
         };
         // A reservation is the person's, and waits for whichever of their sessions comes back to it.
-        let is_own = |lease: &Lease| lease.reserved || lease.is_held_by(holder);
-        let done = match (action, held) {
+        let is_own =
+            |lease: &Lease| self.owns(lease) && (lease.reserved || holder.any_session || lease.is_held_by(holder));
+        let differ = |one: &Option<String>, two: &Option<String>| one.is_some() && two.is_some() && one != two;
+        let may_claim_again = |Lease { holder: theirs, reserved, .. }: &Lease| match holder.any_session {
+            _ if *reserved => true,
+            true => !differ(&theirs.session, &holder.session) && !differ(&theirs.dispatch, &holder.dispatch),
             // Two callers without a session cannot be told apart, so neither may claim over the other.
-            (Action::Claim { .. }, Some(lease)) if lease.reserved || (is_own(&lease) && holder.session.is_some()) => {
+            false => holder.session.is_some(),
+        };
+        Ok(match (action, held) {
+            (Action::Claim { .. }, Some(mut lease)) if is_own(&lease) && may_claim_again(&lease) => {
+                lease.holder.dispatch = holder.dispatch.clone().or(lease.holder.dispatch);
                 outcome("claimed", until(lease, now + DEFAULT_MS))
             }
-            (Action::Claim { force: false }, Some(lease)) => refuse!(
+            (Action::Claim { force: false }, Some(lease)) => deny!(
+                AlreadyClaimed,
                 "{id} is already {}; {}pick other work, or take it over with `spor claim {id} --force`",
                 lease.describe(),
                 if is_own(&lease) { "renew it if that is you, " } else { "" }
             ),
             (Action::Claim { .. }, _) => {
-                let (node_id, actor, holder) = (id.to_owned(), self.engine.actor().to_owned(), holder.clone());
+                let (node_id, actor, holder) = (id.to_owned(), self.actor().to_owned(), holder.clone());
                 let lease =
                     Lease { node_id, actor, holder, claimed_at: now, expires: now + DEFAULT_MS, reserved: false };
                 outcome("claimed", Some(lease))
             }
-            (Action::Release { .. }, None) => return Ok(outcome("skipped", None)),
+            (Action::Release { .. }, None) => outcome("skipped", None),
             (Action::Release { force }, Some(lease)) if force || is_own(&lease) => outcome("released", None),
             (Action::Release { .. }, Some(lease)) => {
-                refuse!("{id} is {}; `spor release {id} --force` ends that claim", lease.describe())
+                deny!(AlreadyClaimed, "{id} is {}; `spor release {id} --force` ends that claim", lease.describe())
             }
-            (_, None) => refuse!("there is no claim on {id}, or it has lapsed; `spor claim {id}` takes it"),
+            (_, None) => deny!(LeaseLost, "there is no claim on {id}, or it has lapsed; `spor claim {id}` takes it"),
             (_, Some(lease)) if !is_own(&lease) => {
-                refuse!("{id} is {}, and only that session can keep it; pick other work", lease.describe())
+                deny!(LeaseLost, "{id} is {}, and only that session can keep it; pick other work", lease.describe())
             }
             (Action::Renew, Some(lease)) => outcome("renewed", until(lease, now + DEFAULT_MS)),
             (Action::Extend { ms: ..=0 }, _) => {
@@ -201,7 +231,17 @@ impl Claims<'_> {
                 let holder = Holder { presence: None, ..lease.holder.clone() };
                 outcome("reserved", Some(Lease { expires: now + RESERVATION_MS, reserved: true, holder, ..lease }))
             }
-        };
+        })
+    }
+}
+
+impl Claims<'_> {
+    pub fn apply(&mut self, id: &str, holder: &Holder, action: Action) -> Result<Outcome> {
+        if let Some(outcome) = self.engine.lease_in_team(id, holder, action) {
+            return outcome;
+        }
+        let held = self.leases.iter().find(|lease| lease.node_id == id).cloned();
+        let done = self.engine.rule_on(id, held, holder, action)?;
         self.leases.retain(|lease| lease.node_id != id);
         self.leases.extend(done.lease.clone());
         self.save().map(|()| done)
@@ -209,6 +249,9 @@ impl Claims<'_> {
 
     /// Ends a session's claims. Its reservations stay.
     pub(crate) fn release_all(&mut self, holder: &Holder) -> Result<()> {
+        if self.engine.remote().is_some() {
+            return self.engine.release_on_server(holder);
+        }
         self.leases.retain(|lease| lease.reserved || !lease.is_held_by(holder));
         self.save()
     }

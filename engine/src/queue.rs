@@ -6,7 +6,7 @@ use spor_projections::queue::{self, Item, Queue, Readiness, Request, Viewer};
 
 use crate::dispatch::Run;
 use crate::leases::{Action, Holder, Outcome};
-use crate::{Check, Engine, Result, lookup, refuse};
+use crate::{Check, Denial, Engine, Result, lookup, refuse};
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -98,7 +98,8 @@ impl Engine {
             ..Request::default()
         };
         for lease in leases {
-            if lease.reserved || lease.is_held_by(&filter.holder) || is_dispatched(&lease.node_id) {
+            let is_this_sessions = filter.holder.any_session || lease.is_held_by(&filter.holder);
+            if self.owns(&lease) && (lease.reserved || is_this_sessions || is_dispatched(&lease.node_id)) {
                 request.own_leases.insert(lease.node_id.clone());
             }
             let held = queue::Lease { by: lease.name().to_owned(), expires: lease.expires, reserved: lease.reserved };
@@ -120,6 +121,14 @@ impl Engine {
             choose()?;
         }
         let mut claims = self.claims()?;
-        claims.apply(&choose()?, &filter.holder, Action::Claim { force: false })
+        let mut lost = std::collections::HashSet::new();
+        loop {
+            let id = choose()?;
+            match claims.apply(&id, &filter.holder, Action::Claim { force: false }) {
+                // A teammate was quicker, and the queue knows that now.
+                Err(error) if error.denial() == Some(Denial::AlreadyClaimed) && lost.insert(id) => {}
+                outcome => return outcome,
+            }
+        }
     }
 }

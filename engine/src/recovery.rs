@@ -9,7 +9,7 @@ use spor_projections::ledger::UNFILED;
 use spor_projections::{Graph, Views, guarded};
 
 use crate::text::{counted, one_line};
-use crate::{Engine, Result};
+use crate::{Engine, Result, deny};
 
 /// Renames the journal, and gives a sentence that says so.
 pub(crate) fn set_aside(lock: &WriteLock, damage: &str) -> Result<String> {
@@ -21,6 +21,21 @@ pub(crate) fn set_aside(lock: &WriteLock, damage: &str) -> Result<String> {
 
 /// The files and their git history then make a new journal, as for a home that never had one.
 pub(crate) fn start_afresh(engine: &Engine, lock: &WriteLock, damage: &str) -> Result<()> {
+    if engine.home.is_servers() {
+        deny!(
+            Unavailable,
+            "the server's journal cannot be read ({}); restore {} from a backup, or start on an empty home if a \
+             database has the log",
+            one_line(damage, 120),
+            engine.home.dir.display()
+        );
+    }
+    if engine.home.is_replica() {
+        let said = set_aside(lock, damage)? + ". The team's graph is pulled afresh; changes not yet sent are lost";
+        engine.home.log_error(engine.clock.now(), "journal", &said);
+        engine.reporter.warn(&said);
+        return Ok(());
+    }
     let in_git = Repository::around(&engine.home.folder).ok().flatten().and_then(|git| git.head()).is_some();
     let (history, revisions) = if in_git {
         ("their committed revisions from git, ", "revisions between commits")

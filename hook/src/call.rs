@@ -65,8 +65,11 @@ pub fn respond(invocation: Invocation, payload: &[u8], env: &Env, launcher: Laun
     if places.has_twin(host, invocation.host, invocation.scope) {
         return Ok(None);
     }
+    if workspace.activation == Activation::Enabled {
+        call.carry_on(call.pull_if_stale());
+    }
     let text = guarded(|| match (workspace.activation, invocation.event) {
-        _ if workspace.mode() != Mode::Local => Ok(None),
+        _ if workspace.mode() == Mode::Off => Ok(None),
         (Activation::OffByDefault, HookEvent::SessionStart) => session_start::hint(&call),
         (Activation::Enabled, HookEvent::SessionStart) => session_start::brief(&call),
         (Activation::Enabled, HookEvent::Prompt) => compaction::answer_prompt(&call),
@@ -134,6 +137,21 @@ impl Call {
         if let Err(error) = outcome {
             self.site.home.log_error(self.site.clock.now(), "hook", &error.to_string());
         }
+    }
+
+    /// Leaves the pull to a drain. Only a replica that has never had anything is worth waiting for.
+    fn pull_if_stale(&self) -> Result<()> {
+        let home = &self.site.home;
+        if !home.is_replica() || !home.is_stale() {
+            return Ok(());
+        }
+        let is_new = !home.store.dir().exists();
+        home.note_pull_tried()?;
+        let (since, mut drain) = (Instant::now(), self.start_drain()?.filter(|_| is_new));
+        while since.elapsed() < WAIT_FOR_DRAIN && drain.as_mut().is_some_and(|it| matches!(it.try_wait(), Ok(None))) {
+            std::thread::sleep(POLL);
+        }
+        Ok(())
     }
 
     /// Starts at most one drain in a call.

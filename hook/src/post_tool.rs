@@ -35,6 +35,10 @@ pub(crate) fn respond(call: &Call) -> Result<Option<String>> {
         let mut text = String::new();
         if !edited.is_empty() {
             note_edits(call, graph, &edited)?;
+            let home = &call.site.home;
+            if home.is_replica() && home.note_work(&graph.tables().owner()?, call.site.clock.now())? {
+                call.carry_on(call.start_drain());
+            }
             nudge::queue(call, graph, &edited, &mut memory)?;
             text += &code::remind(call, graph, &changed, &mut memory)?;
         }

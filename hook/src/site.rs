@@ -20,7 +20,10 @@ pub struct Site {
 impl Site {
     pub fn resolve(cwd: &Path, env: &Env) -> Self {
         let workspace = Workspace::resolve(cwd, env);
-        let home = Home { folder: Folder::at(&workspace.nodes_dir), ..Home::at(&workspace.graph_home) };
+        let home = match workspace.team {
+            Some(_) => Home::replica(&workspace.graph_home),
+            None => Home { folder: Folder::at(&workspace.nodes_dir), ..Home::at(&workspace.graph_home) }.or_servers(),
+        };
         Self { clock: Clock { pinned: workspace.pinned_time }, home, workspace }
     }
 
@@ -38,7 +41,8 @@ impl Site {
             String::from_utf8_lossy(&marker).to_lowercase().contains("graph")
         };
         // Git would commit the link, and not the files behind it.
-        folder.path().parent() == Some(dir)
+        !self.home.is_replica()
+            && folder.path().parent() == Some(dir)
             && !folder.path().is_symlink()
             && if is_repo(dir) { !is_code() } else { enclosing.is_none() }
     }

@@ -47,6 +47,12 @@ impl Session {
             let (presence, recent) = (&mut self.presence, &self.recent);
             (tool.call)(arguments, &mut Call { place: &*place, engine, tool: tool.name, presence, recent })
         });
+        let answer = answer.map(|mut answer| {
+            if engine.take_queued() {
+                answer["queued"] = true.into();
+            }
+            answer
+        });
         place.finish();
         answer.map(|answer| as_data::present(answer, tool.effect == Effect::Reads))
     }
@@ -71,7 +77,7 @@ impl Call<'_> {
     /// The session that the agent names, else the one that the server was started for, else the server's own.
     pub fn holder(&self, named: Option<&str>, here: &Holder) -> Holder {
         let session = Holder::of(named).session.or_else(|| here.session.clone());
-        Holder { session: session.or_else(|| Some(own_name())), presence: None }
+        Holder { session: session.or_else(|| Some(own_name())), ..Holder::default() }
     }
 
     /// Ties a holder's claims to the life of this process.

@@ -26,6 +26,7 @@
 mod checkout;
 mod code;
 mod config;
+mod credentials;
 mod env;
 mod error;
 mod files;
@@ -44,6 +45,7 @@ pub use config::keys::{Guard, KEYS, Key};
 pub use config::kind::Kind;
 pub use config::listing::{Setting, Source};
 pub use config::typed::*;
+pub use credentials::{Credential, Credentials, Tenant, server_address};
 pub use env::Env;
 pub use error::{Error, Result};
 pub use files::{Readers, replace as replace_file};

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::checkout::Checkout;
 use crate::config::cascade::{Cascade, Places};
 use crate::marker::Marker;
-use crate::{Activation, Config, Env, Mode, Problem, files};
+use crate::{Activation, Config, Credential, Env, Mode, Problem, credentials, files};
 
 /// The configuration and surroundings of one folder, as they were when resolved.
 #[derive(Clone, Debug)]
@@ -27,8 +27,8 @@ pub struct Workspace {
     pub activation: Activation,
     /// The group of repos that the marker puts this one in.
     pub grouping: Option<String>,
-    /// The organisation that the marker names.
-    pub org: Option<String>,
+    /// The team's server, in remote mode. `graph_home` is then its replica.
+    pub team: Option<Credential>,
     pub config: Config,
     /// `SPOR_NOW`.
     pub pinned_time: Option<Timestamp>,
@@ -61,9 +61,20 @@ impl Workspace {
         let config = cascade.config();
         let pinned_time = pinned_time(env, &mut problems);
 
-        let binding =
-            markers.iter().find_map(|marker| Some((marker, marker.graph.as_ref()?))).filter(|_| !config.is_remote());
+        let marker_org = markers.iter().find_map(|marker| marker.org.as_deref());
+        let team = match config.mode {
+            Mode::Local | Mode::Off => Ok(None),
+            mode => credentials::resolve(&personal_home, &cascade, env, marker_org).and_then(|team| match team {
+                None if mode == Mode::Remote => {
+                    Err(Problem::fatal(None, "the mode is remote, but there is no server; run `spor join <url> <token>`".into()))
+                }
+                team => Ok(team),
+            }),
+        };
+        let team = team.map_err(|problem| problems.push(problem)).unwrap_or_default();
+        let binding = markers.iter().find_map(|marker| Some((marker, marker.graph.as_ref()?))).filter(|_| team.is_none());
         let (graph_home, nodes_dir) = match binding {
+            _ if let Some(team) = &team => (team.replica_in(&personal_home), None),
             // The marker beats `nodes` as well, or personal nodes would enter a shared graph.
             Some((marker, graph)) => (env.locate(graph, &places.in_main(&marker.folder)), None),
             None => (config.home.as_ref().unwrap_or(&personal_home).clone(), config.nodes.clone()),
@@ -76,7 +87,7 @@ impl Workspace {
             graph_marker: binding.map(|(marker, _)| marker.folder.join(crate::marker::MARKER_FILE)),
             activation: Activation::decide(&config, &cascade, !markers.is_empty(), &problems),
             grouping: markers.iter().find_map(Marker::grouping).map(str::to_owned),
-            org: markers.iter().find_map(|marker| marker.org.clone()),
+            team,
             distilling: env.get("SPOR_DISTILLING").is_some(),
             claude_cmd: env.get("SPOR_CLAUDE_CMD").map(str::to_owned),
             codex_cmd: env.get("SPOR_CODEX_CMD").map(str::to_owned),
@@ -101,7 +112,7 @@ impl Workspace {
     /// The mode in force: never [`Mode::Auto`].
     pub fn mode(&self) -> Mode {
         match self.config.mode {
-            Mode::Auto if self.config.is_remote() => Mode::Remote,
+            Mode::Auto if self.team.is_some() => Mode::Remote,
             Mode::Auto => Mode::Local,
             chosen => chosen,
         }

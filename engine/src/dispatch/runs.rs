@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::home::replace_json;
 use crate::leases::{Action, Claims, Holder, LONGEST_MS};
 use crate::ports::iso;
-use crate::{Engine, Result, presence};
+use crate::{Denial, Engine, Result, presence};
 
 const FOLDER: &str = "runs";
 const RECORD: &str = "run.json";
@@ -89,7 +89,7 @@ impl Run {
 
     fn holder(&self) -> Holder {
         let log = Path::new(FOLDER).join(self.number.to_string()).join(LOG);
-        Holder { session: Some(self.session()), presence: Some(log) }
+        Holder { session: Some(self.session()), presence: Some(log), ..Holder::default() }
     }
 }
 
@@ -121,7 +121,7 @@ impl Engine {
 
 impl Claims<'_> {
     /// Numbers and records a run, and claims its node for it. The run is in flight while the returned log is open.
-    pub fn begin_run(&mut self, mut run: Run, prompt: &str, claiming: bool) -> Result<(Run, File)> {
+    pub fn begin_run(&mut self, mut run: Run, prompt: &str, claim: Option<Action>) -> Result<(Run, File)> {
         let earlier = self.engine.runs();
         run.number = earlier.first().map_or(0, |last| last.number) + 1;
         run.folder = self.engine.home.store.dir().join(FOLDER).join(run.number.to_string());
@@ -137,10 +137,16 @@ impl Claims<'_> {
         fs_err::write(run.prompt_file(), prompt)?;
         let log = presence::announce(&run.log())?;
         run.save()?;
-        if let Some(id) = run.node.as_ref().filter(|_| claiming) {
-            self.apply(id, &run.holder(), Action::Claim { force: true })?;
+        if let Some((id, claim)) = run.node.as_ref().zip(claim) {
             // Nobody renews it: it ends with the run.
-            self.apply(id, &run.holder(), Action::Extend { ms: LONGEST_MS })?;
+            let mut steps = [claim, Action::Extend { ms: LONGEST_MS }].into_iter();
+            match steps.try_for_each(|action| self.apply(id, &run.holder(), action).map(drop)) {
+                Err(error) if error.denial() == Some(Denial::Unavailable) => {
+                    self.engine.warn_once(format!("{id} is not claimed, as {error}"))
+                }
+                Err(error) => return fs_err::remove_dir_all(&run.folder).map_or_else(|io| Err(io.into()), |()| Err(error)),
+                Ok(()) => {}
+            }
         }
         Ok((run, log))
     }

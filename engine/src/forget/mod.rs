@@ -100,7 +100,7 @@ impl Engine {
     }
 
     /// The drain's part: a `forget` that was cut short.
-    pub(crate) fn finish_forgetting(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
+    pub fn finish_forgetting(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
         if self.read(Check::Nodes(&[]), |graph| Ok(graph.half_forgotten()?.is_empty() && graph.tables().erasure_due()?.is_none()))? {
             return Ok(());
         }

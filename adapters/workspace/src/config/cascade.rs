@@ -121,6 +121,11 @@ impl Cascade {
         found
     }
 
+    /// What each layer says for a key that holds text, weakest first.
+    pub fn texts(&self, name: &str) -> Vec<(&Source, &str)> {
+        self.layers.iter().filter_map(|layer| Some((&layer.source, layer.values.get(name)?.as_str()?))).collect()
+    }
+
     /// Whether a source's value for a key got in, even if a stronger layer then overrules it.
     pub(super) fn takes(&self, key: &Key, source: &Source) -> bool {
         self.layers.iter().any(|layer| layer.source == *source && layer.values.contains_key(key.name))

@@ -36,6 +36,7 @@ pub static KEYS: &[Key] = &[
     key("enabled", Boolean, "Whether hooks act; unset, they act where a repo has opted in").var("SPOR_ENABLED"),
     key("server", Url, "The team server").var("SPOR_SERVER").guard(Guard::Trust),
     key("token", Text, "Your token for the team server").var("SPOR_TOKEN").guard(Guard::Secret),
+    key("sync.timeoutMs", Count, "How long a command waits for the team server before it goes on without").var("SPOR_SYNC_TIMEOUT").or("3000"),
     key("home", Path, "The graph's folder; unset, ~/.spor").var("SPOR_HOME").guard(Guard::Trust),
     key("nodes", Path, "The folder of node files; unset, nodes/ in the graph's folder").var("SPOR_NODES").guard(Guard::Trust),
 

@@ -14,6 +14,7 @@ pub struct Config {
     pub enabled: Option<bool>,
     pub server: Option<String>,
     pub token: Option<Secret>,
+    pub sync: SyncConfig,
     pub home: Option<PathBuf>,
     pub nodes: Option<PathBuf>,
     pub search: SearchConfig,
@@ -32,10 +33,10 @@ pub struct Config {
     pub dispatch: DispatchConfig,
 }
 
-impl Config {
-    pub(crate) fn is_remote(&self) -> bool {
-        self.mode == Mode::Remote || (self.mode == Mode::Auto && self.server.is_some())
-    }
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SyncConfig {
+    pub timeout_ms: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +53,10 @@ pub enum Mode {
 pub struct Secret(String);
 
 impl Secret {
+    pub fn new(text: &str) -> Self {
+        Self(text.trim().to_owned())
+    }
+
     pub fn expose(&self) -> &str {
         &self.0
     }

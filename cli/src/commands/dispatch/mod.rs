@@ -114,7 +114,10 @@ impl Dispatch {
         let mut claims = context.engine.claims()?;
         let plan = Plan::make(&self, context)?;
         self.admit(&plan)?;
-        let (mut run, log) = claims.begin_run(plan.run.clone(), &plan.prompt, !self.no_claim)?;
+        // The guards have passed any lease that we knew of. One that a teammate took since must stand.
+        let is_known = context.engine.leases().iter().any(|lease| Some(&lease.node_id) == plan.run.node.as_ref());
+        let claim = (!self.no_claim).then_some(spor_engine::leases::Action::Claim { force: self.force || is_known });
+        let (mut run, log) = claims.begin_run(plan.run.clone(), &plan.prompt, claim)?;
         drop(claims);
 
         plan.warnings.iter().for_each(|warning| output::note(&format!("warning: {warning}")));

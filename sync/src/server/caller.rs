@@ -1,0 +1,60 @@
+//! Who is asking.
+
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use axum::http::StatusCode;
+use spor_engine::team::Member;
+use spor_engine::{Engine, Result};
+
+use super::tokens::hash_of;
+use super::{ApiError, Hub};
+
+/// The holder of a request's token. As an extractor it refuses a request before its body is read.
+#[derive(Clone)]
+pub struct Caller {
+    pub hub: Arc<Hub>,
+    pub member: Member,
+    pub token_hash: String,
+}
+
+impl Caller {
+    pub async fn holding(hub: &Arc<Hub>, token: &str) -> Result<Self, ApiError> {
+        let (asked, token, token_hash) = (hub.clone(), token.to_owned(), hash_of(token));
+        let Some(member) = blocking(move || asked.tokens().holder(&asked.engine(), &token, "rest")).await? else {
+            let message = "the token is missing, unknown, expired or revoked";
+            return Err(ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message));
+        };
+        Ok(Self { hub: hub.clone(), member, token_hash })
+    }
+
+    /// Names the door that their writes are stamped with.
+    pub fn through(mut self, door: &str) -> Self {
+        door.clone_into(&mut self.member.door);
+        self
+    }
+
+    /// Runs `work` with an engine that reads and writes as this member.
+    pub async fn run<T: Send + 'static>(
+        self,
+        work: impl FnOnce(&Engine, &Self) -> Result<T> + Send + 'static,
+    ) -> Result<T, ApiError> {
+        blocking(move || work(&self.hub.engine().as_member(self.member.clone()), &self)).await
+    }
+}
+
+impl FromRequestParts<Arc<Hub>> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, ApiError> {
+        let header = parts.headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.split_once(' '));
+        let token = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+        Self::holding(hub, token.unwrap_or_default()).await
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, ApiError> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(|panic| ApiError::internal(&panic))??)
+}
