@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use spor_engine::code::Extent;
 use spor_engine::leases::Holder;
 use spor_engine::queue::Filter;
-use spor_engine::{Caller, Check, Drained, Engine, Home, read_folder};
+use spor_engine::team::{Effort, Team};
+use spor_engine::{Caller, Check, Denial, Drained, Engine, Home, read_folder};
 use spor_hook::{Launcher, Site};
 use spor_projections::Graph;
 use spor_projections::graph::Portion;
 use spor_projections::markdown::Folder;
-use spor_workspace::{Activation, Env, Mode, is_slug, slug_of};
+use spor_sync::Client;
+use spor_workspace::{Activation, Env, is_slug, slug_of};
 
 use crate::{models, output, wiring};
 
@@ -40,19 +43,38 @@ impl Context {
     pub fn new(cwd: &Path, env: Env, launcher: Launcher) -> Self {
         let site = Site::resolve(cwd, &env);
         let home = Home { may_commit: site.graph_stands_alone(&env), ..site.home.clone() };
-        Self { engine: wiring::engine(home, site.clock), env, site, launcher }
+        let client = site.workspace.team.as_ref().and_then(|team| wiring::client(team, &site.workspace).ok());
+        let team = client.map_or(Team::Alone, |client| Team::Replica(Rc::new(client)));
+        Self { engine: wiring::engine(home, site.clock).in_team(team), env, site, launcher }
     }
 
-    /// Refuses to guess at which graph is meant when the settings are broken, or name a server.
+    /// The way to the team's server, for the commands that have no meaning without one.
+    pub fn client(&self) -> Result<Client> {
+        let workspace = &self.site.workspace;
+        let Some(team) = &workspace.team else { bail!("this needs a team server; run `spor join <url> <token>`") };
+        Ok(wiring::client(team, workspace)?)
+    }
+
+    /// Where a write goes, as people know it.
+    pub fn graph_name(&self) -> String {
+        let folder = || self.engine.home.folder.path().display().to_string();
+        self.site.workspace.team.as_ref().map_or_else(folder, |team| team.server.clone())
+    }
+
+    /// What a door does before each piece of work: checks the settings, and brings a replica up to date.
+    pub fn get_ready(&self) -> Result<()> {
+        self.require_usable_settings()?;
+        Ok(self.engine.refresh()?)
+    }
+
+    /// Refuses to guess at which graph is meant when the settings are broken.
     pub fn require_usable_settings(&self) -> Result<()> {
         let workspace = &self.site.workspace;
         if let Some(problem) = workspace.fatal_problem() {
             bail!("{problem}");
         }
-        if workspace.mode() == Mode::Remote {
-            bail!(
-                "a server is configured, but this release works only on a local graph; run `spor config set mode local`"
-            );
+        if workspace.team.is_some() {
+            self.client()?;
         }
         Ok(())
     }
@@ -108,6 +130,7 @@ impl Context {
     /// The code comes first, so that no model holds up a link, and again after the models, for the nodes that they made.
     pub fn drain(&self, caller: Caller) -> spor_engine::Result<Drained> {
         let mut drained = Drained::default();
+        self.drain_outbox(caller, &mut drained)?;
         // Hooks can start drains faster than they finish. The turn ends before any slow model is called.
         if caller == Caller::Background && self.engine.home.exists() {
             let Some(_turn) = self.engine.take_turn(&self.kind_of_drain())? else { return Ok(drained) };
@@ -127,6 +150,25 @@ impl Context {
             }
         }
         Ok(drained)
+    }
+
+    /// A server that is away holds up none of the other work.
+    fn drain_outbox(&self, caller: Caller, drained: &mut Drained) -> spor_engine::Result<()> {
+        if self.engine.remote().is_none() {
+            return Ok(());
+        }
+        let turn = (caller == Caller::Background).then(|| self.engine.take_turn("sync")).transpose()?;
+        if matches!(turn, Some(None)) {
+            return Ok(());
+        }
+        match self.engine.sync(Effort::Full) {
+            Ok(synced) => drained.done.extend(synced.describe()),
+            Err(error) if error.denial() == Some(Denial::Unavailable) => {
+                drop(drained.waiting.insert(error.to_string()))
+            }
+            Err(error) => return Err(error),
+        }
+        self.engine.renew_claims_at_work()
     }
 
     /// Drains stand in for each other only if they see the same code and would choose the same model.

@@ -8,6 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 use spor_engine::ports::{Clock, Reporter, Scripts};
 use spor_engine::{Engine, Home};
+use spor_sync::Client;
+use spor_workspace::{Credential, Workspace};
 
 use crate::output;
 
@@ -16,6 +18,16 @@ const QUIET_FOR: Duration = Duration::from_millis(250);
 
 pub fn engine(home: Home, clock: Clock) -> Engine {
     Engine::new(home, clock, Box::new(QuickJs::default()), Box::new(Terminal::default()))
+}
+
+/// For a server, which has a log and no terminal.
+pub fn quiet_engine(home: Home, clock: Clock) -> Engine {
+    Engine::new(home, clock, Box::new(QuickJs::default()), Box::new(spor_sync::server::Log))
+}
+
+pub fn client(team: &Credential, workspace: &Workspace) -> spor_engine::Result<Client> {
+    let token = team.token.as_ref().map_or("", |token| token.expose());
+    Client::new(&team.server, token, Duration::from_millis(workspace.config.sync.timeout_ms))
 }
 
 #[derive(Default)]

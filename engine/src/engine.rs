@@ -137,6 +137,11 @@ impl Engine {
         proposal.map_or(Ok(()), |proposal| self.deliver(proposal.id, via)).map(|()| outcome)
     }
 
+    /// Gives what a command would, and changes nothing.
+    pub fn rehearse<T>(&self, decide: impl Fn(&mut Batch<'_>) -> Result<T>) -> Result<T> {
+        self.read(Check::Nodes(&[]), |graph| decide(&mut Batch::new(self, graph.tables(), Via::Command)))
+    }
+
     pub(crate) fn project(&self, mut writer: Writer<'_>, events: &[Event]) -> Result<()> {
         match guarded(move || writer.project(events)) {
             // The events are in the log, so they must not be decided again: a fresh writer projects them.
@@ -212,7 +217,9 @@ impl Engine {
         let Ok(Some(head)) = head else { return Ok(None) };
         let Some(views) = Views::open(store, PATIENCE)? else { return Ok(None) };
         let graph = Graph::of(&views)?;
-        if views.progress()?.cursor != head || (self.home.folder.is_working_copy() && !graph.unwritten_files()?.is_empty()) {
+        if views.progress()?.cursor != head
+            || (self.home.folder.is_working_copy() && !graph.unwritten_files()?.is_empty())
+        {
             return Ok(None);
         }
         let survey = self.survey(&graph, check)?;

@@ -214,7 +214,9 @@ pub fn describe(fact: &Fact) -> String {
         Fact::NodeRemoved(removed) => format!("remove {}", removed.id),
         Fact::ChangeUndone(undo) => format!("undo {}", undo.events.iter().map(|event| event.short()).join(", ")),
         Fact::NodeForgotten(_) => "forget a node".to_owned(),
-        Fact::BodiesErased(erased) => format!("erase {} everywhere", crate::text::counted(erased.events.len(), "event")),
+        Fact::BodiesErased(erased) => {
+            format!("erase {} everywhere", crate::text::counted(erased.events.len(), "event"))
+        }
         Fact::ReplicaStarted(_) => "start a replica of a team's graph".to_owned(),
         Fact::ProposalMade(_) => "propose to the server".to_owned(),
         Fact::NodeSeen(seen) => format!("{} as it was before", seen.id),

@@ -69,7 +69,7 @@ impl Home {
     }
 
     pub fn git_operation(&self) -> Option<&'static str> {
-        git::operation_in_progress(&self.folder, &self.store)
+        git::operation_in_progress(&self.folder, &self.store).filter(|_| !self.is_replica())
     }
 
     pub fn git_is_changing_files(&self) -> bool {

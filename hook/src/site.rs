@@ -27,6 +27,13 @@ impl Site {
         Self { clock: Clock { pinned: workspace.pinned_time }, home, workspace }
     }
 
+    /// The graph that would be in use here without a team or a marker.
+    pub fn personal_graph(&self) -> Home {
+        let Workspace { config, personal_home, .. } = &self.workspace;
+        let home = Home::at(config.home.as_ref().unwrap_or(personal_home));
+        Home { folder: config.nodes.as_ref().map_or(home.folder.clone(), Folder::at), ..home }.or_servers()
+    }
+
     /// Whether the graph is a repository of its own, or may become one. We never commit in a code repo.
     pub fn graph_stands_alone(&self, env: &Env) -> bool {
         let Home { dir, folder, .. } = &self.home;

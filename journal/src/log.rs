@@ -8,7 +8,9 @@ use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTran
 
 use crate::event::SALT_BYTES;
 use crate::snapshot::head_of;
-use crate::{Cause, Cursor, Draft, Envelope, Error, Event, EventId, Inbox, Result, Sealed, Snapshot, WriteLock, database};
+use crate::{
+    Cause, Cursor, Draft, Envelope, Error, Event, EventId, Inbox, Result, Sealed, Snapshot, WriteLock, database,
+};
 
 pub(crate) const FORMAT: u64 = 1;
 

@@ -48,7 +48,8 @@ impl Sealed {
         bodies: &impl ReadableTable<u64, &'static [u8]>,
         position: u64,
     ) -> Result<Self> {
-        let envelope = envelopes.get(position)?.ok_or_else(|| Error::Damaged(format!("event {position} is missing")))?;
+        let envelope =
+            envelopes.get(position)?.ok_or_else(|| Error::Damaged(format!("event {position} is missing")))?;
         let salted_body = bodies.get(position)?.map(|body| body.value().to_vec()).unwrap_or_default();
         Ok(Self { envelope: envelope.value().to_vec(), salted_body })
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::graph::{Facet, Graph};
-use crate::markdown::{FileError, Folder, stem};
+use crate::markdown::{FileError, Folder, Role, stem};
 use crate::node::{DATE_KEYS, Header, Node, parse_instant};
 use crate::registry::{Definition, Registry, Schema, Version};
 use crate::{Result, Scripts};
@@ -30,8 +30,13 @@ pub fn lint(folder: &Folder, graph: &Graph<'_>) -> Result<Report> {
     let mut report = Report { warnings: registry_warnings(graph), ..Report::default() };
     let mut files_by_id: HashMap<String, String> = HashMap::new();
     let suspects = cycle_suspects(graph)?;
-    for file in folder.names()? {
-        let text = folder.read(&file).map(Option::unwrap_or_default);
+    // A replica has no files, only what they would hold.
+    let names = if folder.role == Role::Absent { graph.ids()? } else { folder.names()? };
+    for name in names {
+        let (file, text) = match graph.record(&name)?.filter(|_| folder.role == Role::Absent) {
+            Some(record) => (record.trail.file, Ok(record.text.unwrap_or_default())),
+            None => (name.clone(), folder.read(&name).map(Option::unwrap_or_default)),
+        };
         let (text, node) = match text.and_then(|text| Ok((Node::parse(&text)?, text))) {
             Ok((node, text)) => (text, node),
             Err(error) => {

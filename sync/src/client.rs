@@ -44,7 +44,8 @@ impl Client {
     /// Refuses an address that would show the token to the network.
     pub fn new(server: &str, token: &str, timeout: Duration) -> Result<Self> {
         let url = Url::parse(server).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-        let Some(url) = url.filter(|url| url.query().or(url.fragment()).or(url.password()).is_none() && url.username().is_empty())
+        let Some(url) =
+            url.filter(|url| url.query().or(url.fragment()).or(url.password()).is_none() && url.username().is_empty())
         else {
             refuse!("that is not a server's address; write it as https://spor.example.com")
         };
@@ -76,7 +77,8 @@ impl Client {
 
     /// Who the token stands for, or why the server cannot say.
     pub fn identity(&self) -> Result<Value, Fault> {
-        let response = self.send(Method::GET, "/v1/me", self.timeout, |request| request).map_err(Failure::into_fault)?;
+        let response =
+            self.send(Method::GET, "/v1/me", self.timeout, |request| request).map_err(Failure::into_fault)?;
         read_json(response)
     }
 

@@ -75,7 +75,12 @@ mod tests {
         let id = || any::<[u8; 32]>().prop_map(EventId);
         let change = ("[a-z.]{0,12}", any::<u16>(), any::<Vec<u8>>(), prop::option::of(0..9usize))
             .prop_map(|(kind, version, body, cause)| Change { kind, version, body, cause });
-        let proposal = (id(), prop::option::of("\\PC{0,9}"), prop::collection::vec(id(), 0..2), prop::collection::vec(change, 0..3))
+        let proposal = (
+            id(),
+            prop::option::of("\\PC{0,9}"),
+            prop::collection::vec(id(), 0..2),
+            prop::collection::vec(change, 0..3),
+        )
             .prop_map(|(id, person, after, changes)| Proposal { id, person, after, changes });
         (prop::option::of(id()), any::<u64>(), prop::collection::vec(proposal, 0..3))
             .prop_map(|(cursor, page_bytes, proposals)| Request { cursor, page_bytes, proposals })
@@ -91,7 +96,7 @@ mod tests {
             prop_assert_eq!(read(&packed), Some(request.clone()));
             let at = at.index(packed.len());
             prop_assert_eq!(read(&packed[..at]), None);
-            packed[at] ^= 1 << bit;
+            packed[at] ^= 1u8 << bit;
             prop_assert!(read(&packed).is_none_or(|read| read == request));
         }
     }

@@ -31,6 +31,7 @@ mod secrets;
 mod settings_page;
 mod sharing;
 mod spar;
+mod team;
 mod undoing;
 mod web;
 mod writing;

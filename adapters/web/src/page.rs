@@ -43,7 +43,8 @@ impl View {
 
     pub fn of_error(error: &Error, more: Markup) -> Self {
         let (status, title) = match error {
-            Error::Refused(_) => (StatusCode::BAD_REQUEST, "That did not work"),
+            Error::Denied(spor_engine::Denial::Forbidden, _) => (StatusCode::FORBIDDEN, "That is not yours to do"),
+            _ if error.is_refusal() => (StatusCode::BAD_REQUEST, "That did not work"),
             _ => (StatusCode::INTERNAL_SERVER_ERROR, "The memory is out of reach"),
         };
         Self::problem(status, title, &error.to_string(), more)

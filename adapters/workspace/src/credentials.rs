@@ -69,7 +69,8 @@ impl Credentials {
         let file = Self::file(personal_home);
         let Some(text) = files::read_text(&file)? else { return Ok(Self::default()) };
         // The parser's own message could quote a token.
-        serde_json::from_str(&text).map_err(|_| Error::malformed(&file, "not a credentials file; move it away and join again"))
+        serde_json::from_str(&text)
+            .map_err(|_| Error::malformed(&file, "not a credentials file; move it away and join again"))
     }
 
     /// Changes the stored credentials. Only their owner can read the file afterwards.
@@ -80,7 +81,8 @@ impl Credentials {
         let outcome = change(&mut credentials);
         files::replace(&file.with_file_name(".gitignore"), "*\n", Readers::Everyone)?;
         if file.exists() {
-            std::fs::set_permissions(&file, PermissionsExt::from_mode(Readers::Owner as u32)).map_err(Error::io(&file))?;
+            std::fs::set_permissions(&file, PermissionsExt::from_mode(Readers::Owner as u32))
+                .map_err(Error::io(&file))?;
         }
         files::replace(&file, &format!("{:#}\n", serde_json::json!(credentials)), Readers::Owner).map(|()| outcome)
     }
@@ -98,7 +100,9 @@ impl Credentials {
     pub fn named(&self, name: &str) -> std::result::Result<&String, String> {
         let address = server_address(name);
         let fits = |(key, tenant): &(&String, &Tenant)| {
-            tenant.org.eq_ignore_ascii_case(name.trim()) || **key == address || server_address(&tenant.server) == address
+            tenant.org.eq_ignore_ascii_case(name.trim())
+                || **key == address
+                || server_address(&tenant.server) == address
         };
         match self.tenants.iter().filter(fits).collect::<Vec<_>>()[..] {
             [(key, _)] => Ok(key),
@@ -136,7 +140,8 @@ pub(crate) fn resolve(
         Err(cause) => Err(Problem::fatal(None, cause)),
     };
     // `SPOR_TOKEN` is for the server that the user has chosen, never for one that a repo names.
-    let with_variable = |chosen: Credential| Credential { token: env.get("SPOR_TOKEN").map(Secret::new).or(chosen.token), ..chosen };
+    let with_variable =
+        |chosen: Credential| Credential { token: env.get("SPOR_TOKEN").map(Secret::new).or(chosen.token), ..chosen };
     match (servers.last(), env.get("SPOR_ORG"), marker_org.filter(|_| !stored.tenants.is_empty())) {
         (Some((source, server)), ..) if source.file().is_none() => Ok(Some(with_variable(at(server)))),
         (_, Some(org), _) => Ok(named(org)?.map(with_variable)),

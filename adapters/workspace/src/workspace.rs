@@ -65,14 +65,16 @@ impl Workspace {
         let team = match config.mode {
             Mode::Local | Mode::Off => Ok(None),
             mode => credentials::resolve(&personal_home, &cascade, env, marker_org).and_then(|team| match team {
-                None if mode == Mode::Remote => {
-                    Err(Problem::fatal(None, "the mode is remote, but there is no server; run `spor join <url> <token>`".into()))
-                }
+                None if mode == Mode::Remote => Err(Problem::fatal(
+                    None,
+                    "the mode is remote, but there is no server; run `spor join <url> <token>`".into(),
+                )),
                 team => Ok(team),
             }),
         };
         let team = team.map_err(|problem| problems.push(problem)).unwrap_or_default();
-        let binding = markers.iter().find_map(|marker| Some((marker, marker.graph.as_ref()?))).filter(|_| team.is_none());
+        let binding =
+            markers.iter().find_map(|marker| Some((marker, marker.graph.as_ref()?))).filter(|_| team.is_none());
         let (graph_home, nodes_dir) = match binding {
             _ if let Some(team) = &team => (team.replica_in(&personal_home), None),
             // The marker beats `nodes` as well, or personal nodes would enter a shared graph.

@@ -75,7 +75,8 @@ fn capture(
 }
 
 pub fn has_a_model(context: &Context) -> bool {
-    models::backend(&context.site.workspace, &context.env, Purpose::Capture, None).is_ok()
+    context.engine.server_types_captures()
+        || models::backend(&context.site.workspace, &context.env, Purpose::Capture, None).is_ok()
 }
 
 pub fn add_here(context: &Context, new: &NewNode, left_to_a_model: bool) -> spor_engine::Result<(String, String)> {
@@ -125,7 +126,7 @@ impl Add {
         new.edges.extend(self.during.map(|id| Edge::new("derived-from", id)));
         new.edges.extend(self.blocks.into_iter().map(|id| Edge::new("blocks", id)));
         let (id, kind) = add_here(context, &new, left_to_a_model)?;
-        let folder = context.engine.home.folder.path().display();
+        let folder = context.graph_name();
         let later = if left_to_a_model { "; a model will give it its type and id" } else { "" };
         self.words.format.report(&json!({"id": id, "type": kind}), &format!("added {id} ({kind}) to {folder}{later}"))
     }
@@ -144,7 +145,7 @@ impl Ask {
     pub fn run(self, context: &Context) -> Result<()> {
         let new = self.words.node(context, "question")?.asking(&self.mention);
         let (id, kind) = add_here(context, &new, false)?;
-        let folder = context.engine.home.folder.path().display();
+        let folder = context.graph_name();
         self.words.format.report(&json!({"id": id, "type": kind}), &format!("question filed: {id} (open) in {folder}"))
     }
 }
@@ -216,7 +217,7 @@ impl Correct {
                 .with_slug(project_token);
         let target = correction.target.as_str();
         let id = context.engine.write(Check::Nodes(&[target]), Via::Correction, |batch| batch.correct(&correction))?;
-        let folder = context.engine.home.folder.path().display();
+        let folder = context.graph_name();
         format.report(
             &json!({"id": id, "target": target}),
             &format!("correction created: {id} (targets {target}) in {folder}"),

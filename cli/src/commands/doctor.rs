@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
+use spor_engine::Check;
+use spor_engine::distill::{WaitingKind, waiting};
 use spor_engine::health::{GraphHealth, StoreHealth};
 use spor_engine::ledger::SourceHealth;
 use spor_engine::model::{Models, Purpose};
@@ -15,6 +17,7 @@ use spor_workspace::Mode;
 use super::Format;
 use super::install::wirings;
 use super::status::why_off;
+use super::team::Standing;
 use crate::context::Context;
 use crate::{models, output, say};
 
@@ -63,6 +66,7 @@ impl Doctor {
                 "check its permissions and free space, then run `spor rebuild`",
             );
         }
+        report.team(context);
         if self.format.json {
             return Ok(output::json(&report)?);
         }
@@ -116,14 +120,22 @@ impl Report {
             workspace.problems.iter().map(ToString::to_string),
             "change that setting; `spor config` shows where each comes from",
         );
-        if remote {
-            self.line("server", workspace.config.server.as_deref().unwrap_or("not set"));
-            self.line("token", if workspace.config.token.is_some() { "present" } else { "MISSING" });
-            self.problem(
-                "this release works only on a local graph, so hooks do nothing here",
-                "run `spor config set mode local`",
-            );
+    }
+
+    fn team(&mut self, context: &Context) {
+        let Some(team) = Standing::of(context) else { return };
+        team.lines().into_iter().for_each(|(name, state)| self.line(name, state));
+        if let Some(problem) = team.problem {
+            self.problem(problem, "reads and writes go on meanwhile; `spor sync` sends the outbox once this is mended");
         }
+        let letters = context.engine.read(Check::Nodes(&[]), waiting).unwrap_or_default();
+        let letters: Vec<_> = letters.iter().filter(|item| item.kind == WaitingKind::Refused).collect();
+        self.problems(
+            letters
+                .iter()
+                .map(|letter| format!("the server refused {} ({}): {}", letter.id, letter.title, letter.summary)),
+            "`spor review --full` shows its text; accept it to propose it again, or reject it",
+        );
     }
 
     fn home(&mut self, context: &Context) -> Result<()> {
@@ -173,8 +185,9 @@ impl Report {
     fn graph(&mut self, context: &Context, graph: &GraphHealth) {
         let home = &context.engine.home;
         let path = |file: &str| home.folder.path().join(file).display().to_string();
-        self.line("graph", format!("{} in {}", counted(graph.nodes, "node"), home.folder.path().display()));
+        self.line("graph", format!("{} in {}", counted(graph.nodes, "node"), context.graph_name()));
         let git = match (home.git_operation(), home.may_commit, graph.uncommitted) {
+            _ if home.is_replica() => "kept by the server",
             _ if let Some((obstacle, cure)) = home.obstacle_to_commits() => {
                 self.problem(format!("nothing is committed, as {obstacle}"), cure);
                 "waiting"

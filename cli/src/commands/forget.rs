@@ -46,7 +46,12 @@ impl Forget {
                 bail!("nothing was forgotten{way_out}");
             }
         }
-        let done = context.engine.forget(&plan).context("not finished, but the next `spor drain` goes on with it")?;
+        let done = match context.engine.forget(&plan) {
+            Err(error) if !error.is_refusal() && !plan.on_the_server => {
+                return Err(error).context("not finished, but the next `spor drain` goes on with it");
+            }
+            done => done?,
+        };
         let rewritten = done.rewrites_git.then(|| format!(", {} rewritten", counted(done.commits_rewritten, "commit")));
         let line =
             format!("forgot {}: {} erased{}", self.id, counted(done.events, "event"), rewritten.unwrap_or_default());
@@ -59,6 +64,7 @@ fn steps(plan: &Forgetting) -> String {
     let steps = [
         named(&plan.nodes).map(|nodes| format!("erase every revision of {nodes}")),
         Some("erase every event that holds its text from the journal, and rebuild the views".to_owned()),
+        plan.on_the_server.then(|| "do so on the team's server, and on each replica at its next pull".to_owned()),
         named(&plan.briefings).map(|briefings| format!("cut it out of every version of {briefings}")),
         paths(&plan.files_deleted).map(|files| format!("delete {files}")),
         paths(&plan.files_edited).map(|files| format!("cut it out of {files}")),

@@ -25,6 +25,7 @@ pub fn serve(context: &Context) -> anyhow::Result<()> {
                 context.site.workspace.root.display()
             );
         }
+        context.engine.refresh()?;
         Ok(Box::new(context))
     }))?)
 }

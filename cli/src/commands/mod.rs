@@ -30,9 +30,11 @@ mod repos;
 mod review;
 mod schema;
 mod search;
+mod serve;
 mod setup;
 mod share;
 mod status;
+mod team;
 mod ui;
 mod undo;
 mod upkeep;
@@ -170,11 +172,20 @@ pub enum Command {
     /// Write the nodes as a tar archive
     Export(export::Export),
 
-    /// Merge the graph with its git remote, both ways
-    Sync(share::Transfer),
+    /// Pull and push, with the team's server or the graph's git remote
+    Sync(share::Sync),
     /// Push the graph to a git remote
     #[command(visible_alias = "migrate")]
     Push(share::Transfer),
+    /// Store a token for a team's server, and pull its graph
+    #[command(alias = "login")]
+    Join(team::Join),
+    /// Show who the server takes you to be
+    Whoami(team::Whoami),
+    /// List, choose or delete stored credentials
+    Auth(team::Auth),
+    /// Run a team's server
+    Serve(serve::Serve),
 
     /// Show what model calls have cost
     Cost(cost::Cost),
@@ -212,6 +223,9 @@ impl Command {
                 | Self::Enable(_)
                 | Self::Disable
                 | Self::Mcp
+                | Self::Join(_)
+                | Self::Auth(_)
+                | Self::Serve(_)
                 | Self::Install(_)
                 | Self::Upgrade(_)
                 | Self::Uninstall(_)
@@ -221,7 +235,17 @@ impl Command {
                 | Self::Man(_)
                 | Self::Version
         ) {
-            context.require_usable_settings()?;
+            // These sync in their own time, or look at the store as it is.
+            let as_it_is = matches!(
+                self,
+                Self::Sync(_)
+                    | Self::Drain(_)
+                    | Self::Whoami(_)
+                    | Self::Verify(_)
+                    | Self::Rebuild(_)
+                    | Self::Supervise(_)
+            );
+            if as_it_is { context.require_usable_settings() } else { context.get_ready() }?;
         }
         let outcome = self.run(context);
         context.finish();
@@ -283,7 +307,11 @@ impl Command {
             Self::Blame(command) => command.run(context),
             Self::Check(command) => command.run(context),
             Self::Export(command) => command.run(context),
-            Self::Sync(command) => command.run(context, true),
+            Self::Sync(command) => command.run(context),
+            Self::Join(command) => command.run(context),
+            Self::Whoami(command) => command.run(context),
+            Self::Auth(command) => command.run(context),
+            Self::Serve(command) => command.run(context),
             Self::Push(command) => command.run(context, false),
             Self::Cost(command) => command.run(context),
             Self::Log(command) => command.run(context),

@@ -53,7 +53,7 @@ impl Ui {
 }
 
 fn answer(context: &Context, project: Option<String>, kept: &Kept, request: &Request) -> Response {
-    if let Err(problem) = context.require_usable_settings() {
+    if let Err(problem) = context.get_ready() {
         return spor_web::error_page(StatusCode::INTERNAL_SERVER_ERROR, &problem.to_string());
     }
     let site = &context.site;

@@ -144,7 +144,9 @@ impl Claims<'_> {
                 Err(error) if error.denial() == Some(Denial::Unavailable) => {
                     self.engine.warn_once(format!("{id} is not claimed, as {error}"))
                 }
-                Err(error) => return fs_err::remove_dir_all(&run.folder).map_or_else(|io| Err(io.into()), |()| Err(error)),
+                Err(error) => {
+                    return fs_err::remove_dir_all(&run.folder).map_or_else(|io| Err(io.into()), |()| Err(error));
+                }
                 Ok(()) => {}
             }
         }

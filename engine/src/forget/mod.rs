@@ -101,7 +101,9 @@ impl Engine {
 
     /// The drain's part: a `forget` that was cut short.
     pub fn finish_forgetting(&self, caller: Caller, drained: &mut Drained) -> Result<()> {
-        if self.read(Check::Nodes(&[]), |graph| Ok(graph.half_forgotten()?.is_empty() && graph.tables().erasure_due()?.is_none()))? {
+        if self.read(Check::Nodes(&[]), |graph| {
+            Ok(graph.half_forgotten()?.is_empty() && graph.tables().erasure_due()?.is_none())
+        })? {
             return Ok(());
         }
         let Some(_locks) = self.keep_drains_out(caller)? else { return Ok(()) };
@@ -160,7 +162,7 @@ impl Engine {
 
         let mut commits = Vec::new();
         if let Some(repository) = self.own_repository()? {
-            let purged = repository.purge(&self.home.store, found.rules())?;
+            let purged = repository.purge(&self.home.store, &found.rules())?;
             done.text_survives_in.extend(purged.reported.iter().map(|file| format!("{file} in the git history")));
             done.text_survives_in
                 .extend(purged.incomplete.then(|| "git objects that a linked work tree or a kept pack needs".into()));

@@ -39,7 +39,8 @@ impl Engine {
             Err(error) if error.denial() == Some(Denial::NotFound) => error,
             plan => return plan.map(|plan| Forgetting { on_the_server: true, ..plan }),
         };
-        let found = self.read_log(Check::AllFiles, |graph, log| self.own_traces(graph, log, &[NodeForgotten::of(id).digest]))?;
+        let found =
+            self.read_log(Check::AllFiles, |graph, log| self.own_traces(graph, log, &[NodeForgotten::of(id).digest]))?;
         let found = found.flatten().ok_or(unknown)?;
         Ok(Forgetting { id: id.to_owned(), ..self.outline(&found, &found.rule_on_files(&self.home)?)? })
     }

@@ -30,7 +30,8 @@ impl Engine {
     pub(crate) fn lease_in_team(&self, id: &str, holder: &Holder, action: Action) -> Option<Result<Outcome>> {
         // The server cannot see whether a process on this machine lives.
         let plain = |name: &Option<String>| Holder::of(name.as_deref()).session;
-        let holder = Holder { presence: None, session: plain(&holder.session), dispatch: plain(&holder.dispatch), ..*holder };
+        let holder =
+            Holder { presence: None, session: plain(&holder.session), dispatch: plain(&holder.dispatch), ..*holder };
         match &self.team {
             Team::Alone => None,
             Team::Server(hosting) => Some(self.lease_on_server(hosting, id, &holder, action)),

@@ -64,8 +64,11 @@ impl Engine {
             Err(error) => return Err(error),
         };
         let kept = submission.proposal().map(|proposal| {
-            Fact::from(ProposalRefused { proposal, reason: refusal.to_string() })
-                .draft(self.clock.now(), theirs.actor(), Some(Cause::Event(proposal)))
+            Fact::from(ProposalRefused { proposal, reason: refusal.to_string() }).draft(
+                self.clock.now(),
+                theirs.actor(),
+                Some(Cause::Event(proposal)),
+            )
         });
         Ok((Vec::from_iter(kept), Err(refusal)))
     }

@@ -33,7 +33,8 @@ impl Engine {
         if waiting.is_empty() {
             refuse!("the personal graph has no nodes of the project '{project}'");
         }
-        let had = |graph: &Graph<'_>, id: &str| Ok::<_, crate::Error>(graph.record(id)?.is_some() || graph.is_forgotten(id)?);
+        let had =
+            |graph: &Graph<'_>, id: &str| Ok::<_, crate::Error>(graph.record(id)?.is_some() || graph.is_forgotten(id)?);
         brought.skipped = self.read(Check::AllFiles, |graph| {
             waiting.iter().filter_map(|(id, _)| had(graph, id).map(|had| had.then(|| id.clone())).transpose()).collect()
         })?;

@@ -30,8 +30,8 @@ pub use contact::Contact;
 pub(crate) use dead_letters::dead_letters;
 pub use import::BroughtOver;
 pub use ports::{Committer, Fault, Remote, SharedLog, State, Turn};
-pub use proposal::{Change, MOST_CHANGES, MOST_PROPOSAL_BYTES, MOST_PROPOSALS, Page, Proposal, Request};
 pub(crate) use proposal::as_proposal;
+pub use proposal::{Change, MOST_CHANGES, MOST_PROPOSAL_BYTES, MOST_PROPOSALS, Page, Proposal, Request};
 pub use replica::{Effort, Synced};
 
 /// An engine's part in a team.

@@ -11,7 +11,7 @@ use super::{Fault, MOST_PROPOSAL_BYTES, MOST_PROPOSALS, Page, Proposal, Remote, 
 use crate::engine::PATIENCE;
 use crate::ports::wall_clock;
 use crate::redact::redact;
-use crate::text::one_line;
+use crate::text::{counted, one_line};
 use crate::writer::open_journal;
 use crate::{Caller, Check, Denial, Drained, Engine, Error, Result, refuse};
 
@@ -46,6 +46,18 @@ pub struct Synced {
     pub refused: usize,
     /// Whether the server had lost events, so that all was pulled afresh.
     pub restarted: bool,
+}
+
+impl Synced {
+    /// `None` if nothing passed either way.
+    pub fn describe(&self) -> Option<String> {
+        let parts = [
+            (self.pushed > 0).then(|| format!("pushed {}", counted(self.pushed, "change"))),
+            (self.pulled > 0).then(|| format!("pulled {}", counted(self.pulled, "event"))),
+            (self.refused > 0).then(|| format!("the server refused {}; see `spor review`", self.refused)),
+        ];
+        parts.into_iter().flatten().reduce(|all, part| format!("{all}, {part}"))
+    }
 }
 
 impl Engine {
@@ -200,7 +212,8 @@ impl Engine {
             Fact::from(refused).draft(self.clock.now(), "", None)
         };
         let refusals: Vec<Draft> = refusals.into_iter().map(refusal).collect();
-        let events = events.into_iter().map(|sealed| sealed.open(0).ok().filter(|it| it.event.envelope.stream == GRAPH));
+        let events =
+            events.into_iter().map(|sealed| sealed.open(0).ok().filter(|it| it.event.envelope.stream == GRAPH));
         let Some(events) = events.collect::<Option<Vec<_>>>() else {
             return Err(self.unanswered(remote, Fault::Failed("it sent a damaged event".into())));
         };

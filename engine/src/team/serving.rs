@@ -54,10 +54,11 @@ impl Engine {
     /// On a server, an engine that writes as a node's author: its model types a capture on their behalf.
     pub(crate) fn as_author_of(&self, node: &Node) -> Result<Option<Self>> {
         let Some(author) = node.text("author").filter(|_| self.hosting().is_some()) else { return Ok(None) };
-        let member = self.read(Check::Nodes(&[]), |graph| match graph.person_with_email(name_and_email(author).1)? {
-            Some(person) => Member::of(graph, person.id(), "capture"),
-            None => Ok(None),
-        })?;
+        let member =
+            self.read(Check::Nodes(&[]), |graph| match graph.person_with_email(name_and_email(author).1)? {
+                Some(person) => Member::of(graph, person.id(), "capture"),
+                None => Ok(None),
+            })?;
         let [agent, session] = ["authored_by_agent", "session"].map(|key| node.text(key).map(str::to_owned));
         Ok(member.map(|member| self.as_member(Member { agent, session, ..member })))
     }

@@ -36,7 +36,9 @@ impl Publisher {
     pub fn arrange(&self, drafts: Vec<Draft>) -> Result<Vec<Draft>> {
         match self {
             Self::OnlyLocal if drafts.iter().any(|draft| draft.stream != LOCAL) => {
-                refuse!("this home is a team server's, and only the server writes to it; `spor join` it from another home")
+                refuse!(
+                    "this home is a team server's, and only the server writes to it; `spor join` it from another home"
+                )
             }
             Self::Alone | Self::OnlyLocal => Ok(drafts),
             _ => Ok(arranged(drafts, |draft| (draft.stream != GRAPH, draft.stream == LOCAL))),

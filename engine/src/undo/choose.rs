@@ -127,7 +127,12 @@ struct Walk<'l> {
 
 impl<'l> Walk<'l> {
     fn from_the_end(log: &'l Snapshot) -> Result<Self> {
-        Ok(Self { log, end: log.head()?.map_or(0, |head| head.position), undone: HashSet::new(), answered: HashSet::new() })
+        Ok(Self {
+            log,
+            end: log.head()?.map_or(0, |head| head.position),
+            undone: HashSet::new(),
+            answered: HashSet::new(),
+        })
     }
 
     fn previous_batch(&mut self) -> Result<Option<Appended>> {

@@ -37,7 +37,8 @@ impl Batch<'_> {
             Fact::NodeChanged(changed) => {
                 changed.edits.retain(|edit| !edit.key().is_some_and(is_attribution));
                 let new = Node::parse(&node::apply(old_text.as_deref().unwrap_or_default(), &changed.edits)?)?;
-                let authored = changed.edits.iter().any(|edit| edit.key().is_none_or(|key| !BOOKKEEPING.contains(&key)));
+                let authored =
+                    changed.edits.iter().any(|edit| edit.key().is_none_or(|key| !BOOKKEEPING.contains(&key)));
                 changed.edits.extend(self.stamps(member, old.as_ref(), &new, authored)?);
             }
             _ => {}
@@ -61,12 +62,18 @@ impl Batch<'_> {
                 Some(_) => member.session.as_deref(),
             };
             let fields = [Some(actor.as_str()), Some(via), member.agent.as_deref(), session];
-            wanted.extend(["author", "authored_via", "authored_by_agent", "session"].map(String::from).into_iter().zip(fields));
+            wanted.extend(
+                ["author", "authored_via", "authored_by_agent", "session"].map(String::from).into_iter().zip(fields),
+            );
         }
         for field in SIGNED {
             for (part, fresh) in [("by", actor.as_str()), ("at", &now), ("via", door)] {
                 let key = format!("{field}_{part}");
-                let value = if new.text(field) == as_before(field) { as_before(&key) } else { new.text(field).and(Some(fresh)) };
+                let value = if new.text(field) == as_before(field) {
+                    as_before(&key)
+                } else {
+                    new.text(field).and(Some(fresh))
+                };
                 wanted.push((key, value));
             }
         }
@@ -75,8 +82,10 @@ impl Batch<'_> {
             wanted.push(("status".into(), Some("proposed")));
         }
         wanted.retain(|(key, value)| new.value(key) != value.map(Into::into).as_ref());
-        let mut edits: Vec<Edit> =
-            wanted.iter().map(|(key, value)| value.map_or_else(|| Edit::unset(key), |value| Edit::set(key, value))).collect();
+        let mut edits: Vec<Edit> = wanted
+            .iter()
+            .map(|(key, value)| value.map_or_else(|| Edit::unset(key), |value| Edit::set(key, value)))
+            .collect();
         if becomes("question") && new.edges.iter().all(|edge| edge.kind != "routed-to") {
             edits.extend(self.steward_for(new)?.map(|person| Edit::AddEdge(Edge::new("routed-to", person))));
         }

@@ -55,7 +55,8 @@ impl Authority<'_> {
         if let Some(email) = new.and_then(|new| new.text("email")).filter(|_| differs("email")) {
             let people = self.after.heads_listed(Facet::Kind, "person")?;
             let has_it = |theirs: &str| theirs.eq_ignore_ascii_case(email);
-            if let Some(other) = people.iter().find(|other| other.id() != id && other.text("email").is_some_and(has_it)) {
+            if let Some(other) = people.iter().find(|other| other.id() != id && other.text("email").is_some_and(has_it))
+            {
                 deny!(Forbidden, "{} has that e-mail address already", other.id());
             }
         }
@@ -66,7 +67,9 @@ impl Authority<'_> {
             (None, Some(_)) if self.before.record(id)?.is_some() || self.before.is_forgotten(id)? => {
                 deny!(Forbidden, "only an admin makes a person of {id}, as that id has been in use")
             }
-            (Some(_), Some(_)) if differs("email") => deny!(Forbidden, "only an admin changes a person's e-mail address"),
+            (Some(_), Some(_)) if differs("email") => {
+                deny!(Forbidden, "only an admin changes a person's e-mail address")
+            }
             (Some(_), Some(_)) if id != self.member.person && (differs("name") || differs("title")) => {
                 deny!(Forbidden, "only an admin renames someone else")
             }
@@ -78,7 +81,8 @@ impl Authority<'_> {
 
     fn check_schema(&self, id: &str, [old, new]: [Option<&Node>; 2], is_admin: bool) -> Result<()> {
         let substance = |node: &Node| {
-            let fields = node.fields.iter().filter(|(key, _)| !is_attribution(key) && key != "status" && key != "session");
+            let fields =
+                node.fields.iter().filter(|(key, _)| !is_attribution(key) && key != "status" && key != "session");
             (fields.cloned().collect::<Vec<_>>(), node.body.clone())
         };
         let is_active = |node: Option<&Node>| node.is_some_and(|node| Schema::is_active(node));

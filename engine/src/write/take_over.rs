@@ -94,7 +94,9 @@ impl Batch<'_> {
         }
         for (id, _) in facts.iter().filter_map(|(fact, _)| fact.node()).filter(|(_, via)| *via == Via::Capture) {
             let is_new = Graph::of(self.before)?.record(id)?.is_none();
-            let Some(capture) = self.graph()?.head(id)?.filter(|head| is_new && head.kind() == PENDING) else { continue };
+            let Some(capture) = self.graph()?.head(id)?.filter(|head| is_new && head.kind() == PENDING) else {
+                continue;
+            };
             let written = self.facts.iter().position(|(fact, _)| fact.node().is_some_and(|(node, _)| node == id));
             self.cause = written.map(Cause::InBatch);
             let (folder, project) = (self.engine.home.dir.display().to_string(), capture.stamp().unwrap_or_default());
@@ -127,7 +129,9 @@ fn rebased(edit: &Edit, then: &Node, now: &Node) -> Result<Option<Edit>> {
         deny!(Conflict, "someone else has changed the {part} of {} since it was read", now.id())
     };
     let (key, wanted) = match edit {
-        Edit::Body(body) if changed_side(then.body.trim(), now.body.trim(), body.trim()).is_none() => return clash("body"),
+        Edit::Body(body) if changed_side(then.body.trim(), now.body.trim(), body.trim()).is_none() => {
+            return clash("body");
+        }
         Edit::AddEdge(edge) if now.edges.contains(edge) && !then.edges.contains(edge) => return Ok(None),
         Edit::Set { key, value } => (key.to_lowercase(), Some(value)),
         Edit::Unset { key } => (key.to_lowercase(), None),

@@ -52,7 +52,9 @@ impl Batch<'_> {
             (Some(_), IfExists::Error, _) => {
                 deny!(Conflict, "node '{id}' exists; use --if-exists update with --revision, or --if-exists skip")
             }
-            (Some(_), IfExists::Update, None) => deny!(Conflict, "an update needs --revision; `spor get {id} --json` gives it"),
+            (Some(_), IfExists::Update, None) => {
+                deny!(Conflict, "an update needs --revision; `spor get {id} --json` gives it")
+            }
             (Some(_), IfExists::Update, Some(revision)) => self.expect_revision(&id, revision).map(|()| "updated")?,
         };
         let id = if status == "skipped" { id } else { self.put_text(text)? };

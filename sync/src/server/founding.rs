@@ -18,7 +18,9 @@ impl Hub {
             let (known, person) = (admins(&batch.graph()?)?, batch.enrol(admin)?.id);
             if !known.contains(&person) {
                 if !known.is_empty() {
-                    refuse!("this team has an admin already; they can run `spor invite`, or name them here for a new token");
+                    refuse!(
+                        "this team has an admin already; they can run `spor invite`, or name them here for a new token"
+                    );
                 }
                 batch.edit(&person, vec![Edit::AddEdge(Edge::new("stewards", ROOT_ID))])?;
             }

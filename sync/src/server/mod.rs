@@ -5,6 +5,7 @@ mod committer;
 mod error;
 mod founding;
 mod hub;
+mod log;
 mod replicas;
 pub mod tokens;
 mod upkeep;
@@ -16,6 +17,7 @@ use axum::Router;
 pub use caller::Caller;
 pub use error::ApiError;
 pub use hub::{Hub, Wiring};
+pub use log::Log;
 
 /// Answers on `listener` until the process is asked to stop, and then finishes the requests in hand.
 /// `doors` are further routes, from crates that this one does not know.

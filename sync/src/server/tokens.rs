@@ -47,7 +47,8 @@ impl Tokens<'_> {
     pub fn holder(&self, engine: &Engine, token: &str, door: &str) -> Result<Option<Member>> {
         let stored = self.0.get(&format!("{KEY_PREFIX}{}", hash_of(token)))?;
         let grant = stored.and_then(|stored| serde_json::from_slice::<Grant>(&stored).ok());
-        let Some(Grant { person, agent, session, .. }) = grant.filter(|grant| grant.expires > engine.clock.now()) else {
+        let Some(Grant { person, agent, session, .. }) = grant.filter(|grant| grant.expires > engine.clock.now())
+        else {
             return Ok(None);
         };
         engine.follow_shared_log()?;

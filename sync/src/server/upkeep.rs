@@ -47,7 +47,8 @@ fn repeat(name: &'static str, hub: &Arc<Hub>, work: Work) -> std::io::Result<(Se
             running = stopped.recv_timeout(rest) == Err(RecvTimeoutError::Timeout);
             let (began, mut drained) = (Instant::now(), Drained::default());
             let failure = work(&hub, &engine, &mut drained).err().map(|error| error.to_string());
-            let failures: Vec<String> = failure.into_iter().chain(drained.failures).chain(drained.model_failures).collect();
+            let failures: Vec<String> =
+                failure.into_iter().chain(drained.failures).chain(drained.model_failures).collect();
             failures.iter().for_each(|failure| tracing::warn!(job = name, failure, "upkeep failed"));
             let is_stuck = !failures.is_empty() || !drained.waiting.is_empty();
             rest = if is_stuck { LONGEST_REST } else { (began.elapsed() * REST_TO_WORK).clamp(TICK, LONGEST_REST) };

@@ -53,6 +53,7 @@ fn card(page: &Page<'_>, graph: &Graph<'_>, item: &Waiting) -> Result<Markup> {
         (WaitingKind::Conflict, Some(Clash::Removal)) => ("Conflict", Some("Remove the node"), "Keep it"),
         (WaitingKind::Conflict, Some(Clash::Whole)) => ("Conflict", Some("Keep both"), "Drop the other"),
         (WaitingKind::Conflict, _) => ("Conflict", Some("Take the other version"), "Keep what stands"),
+        (WaitingKind::Refused, _) => ("Refused by the server", Some("Propose it again"), "Drop it"),
         (WaitingKind::Failed, _) => ("Failed model work", None, "Drop it"),
     };
     let prose = Prose::new(page, graph);
