@@ -1,21 +1,17 @@
 //! The one fold from events to every view. It is pure: no clock, no model, no file.
 
-use std::ops::RangeInclusive;
+use std::borrow::Borrow;
 
-use itertools::Itertools;
-use spor_journal::{Cursor, Event, Snapshot};
+use spor_journal::{Cursor, Event};
 
 use crate::Result;
 use crate::event::Fact;
-use crate::graph::fold::GraphFold;
+use crate::graph::fold::{GraphFold, Parsed};
 use crate::ledger::fold::LedgerFold;
 use crate::tables::{Table, Tables};
 use crate::{forgotten, markdown, team, work};
 
 const PROGRESS: Table<Progress> = Table::new("progress");
-
-/// How an event reaches the graph's fold.
-type Route = fn(&mut Tables, &mut GraphFold, &Event, &Fact) -> Result<()>;
 
 /// How far the views have read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -31,6 +27,81 @@ impl Progress {
     }
 }
 
+/// An event, with all the work done on it that needs no tables.
+pub(crate) struct Decoded<E> {
+    event: E,
+    fact: Option<Fact>,
+    written: Option<Parsed>,
+}
+
+impl<E: Borrow<Event>> Decoded<E> {
+    pub fn of(event: E) -> Self {
+        let fact = Fact::of(event.borrow());
+        let written = match &fact {
+            Some(Fact::NodeWritten(written)) => Parsed::of(&written.text),
+            _ => None,
+        };
+        Self { event, fact, written }
+    }
+}
+
+/// A fold under way. The tables are whole again once it has settled.
+pub(crate) struct Fold {
+    progress: Progress,
+    graph: GraphFold,
+    ledger: LedgerFold,
+    /// Supposed events go on top of everything, a replica's unanswered proposals included.
+    is_trial: bool,
+}
+
+impl Fold {
+    pub fn onto(tables: &Tables) -> Result<Self> {
+        let mut graph = GraphFold::default();
+        graph.is_replica = tables.is_replica()?;
+        Ok(Self { progress: tables.progress()?, graph, ledger: LedgerFold::default(), is_trial: false })
+    }
+
+    pub fn position(&self) -> u64 {
+        self.progress.position()
+    }
+
+    /// Since it last settled.
+    pub fn nodes_changed(&self) -> usize {
+        self.graph.nodes_changed()
+    }
+
+    pub fn apply(&mut self, tables: &mut Tables, decoded: Decoded<impl Borrow<Event>>) -> Result<()> {
+        let event = decoded.event.borrow();
+        self.progress.cursor = Some(event.cursor());
+        let Some(fact) = &decoded.fact else {
+            self.progress.unknown_events += u64::from(event.body.is_some());
+            return Ok(());
+        };
+        if self.is_trial || !team::fold::apply(tables, &mut self.graph, event, fact)? {
+            self.graph.apply(tables, event, fact, decoded.written)?;
+        }
+        self.ledger.apply(tables, event, fact)?;
+        markdown::state::apply(tables, fact)?;
+        forgotten::apply(tables, event.position, fact)?;
+        crate::code::apply(tables, event, fact)?;
+        work::apply(tables, event, fact)
+    }
+
+    fn run<'e>(mut self, tables: &mut Tables, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
+        events.into_iter().try_for_each(|event| self.apply(tables, Decoded::of(event)))?;
+        self.settle(tables)
+    }
+
+    pub fn settle(&mut self, tables: &mut Tables) -> Result<()> {
+        self.graph.finish(tables)?;
+        std::mem::take(&mut self.ledger).finish(tables)?;
+        if self.progress != tables.progress()? {
+            tables.put(&PROGRESS, "", &self.progress);
+        }
+        Ok(())
+    }
+}
+
 impl Tables {
     pub fn progress(&self) -> Result<Progress> {
         Ok(self.get(&PROGRESS, "")?.unwrap_or_default())
@@ -42,42 +113,7 @@ impl Tables {
 
     /// Stages the effect of `events`, which must follow the cursor.
     pub fn fold<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
-        self.fold_by(team::fold::apply, events)
-    }
-
-    fn fold_by<'e>(&mut self, route: Route, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
-        let mut progress = self.progress()?;
-        let mut graph = GraphFold::default();
-        graph.has_no_files = self.is_replica()?;
-        let mut ledger = LedgerFold::default();
-        for event in events {
-            progress.cursor = Some(event.cursor());
-            let Some(fact) = Fact::of(event) else {
-                progress.unknown_events += u64::from(event.body.is_some());
-                continue;
-            };
-            route(self, &mut graph, event, &fact)?;
-            ledger.apply(self, event, &fact)?;
-            markdown::state::apply(self, &fact)?;
-            forgotten::apply(self, event.position, &fact)?;
-            crate::code::apply(self, event, &fact)?;
-            work::apply(self, event, &fact)?;
-        }
-        graph.finish(self)?;
-        ledger.finish(self)?;
-        if progress.cursor.is_some() {
-            self.put(&PROGRESS, "", &progress);
-        }
-        Ok(())
-    }
-
-    /// Folds a stretch of the journal, holding few of its events at a time. `progress` hears each position reached.
-    pub fn replay(&mut self, log: &Snapshot, positions: RangeInclusive<u64>, progress: impl Fn(u64)) -> Result<()> {
-        for chunk in &log.range(positions)?.chunks(crate::views::CHUNK) {
-            progress(self.progress()?.position());
-            self.fold(&chunk.collect::<Result<Vec<_>, _>>()?)?;
-        }
-        Ok(())
+        Fold::onto(self)?.run(self, events)
     }
 
     /// Stages the effect of facts that are in no journal: a trial of a command, or a folder read in memory.
@@ -88,7 +124,6 @@ impl Tables {
             .zip(positions)
             .map(|(fact, position)| fact.draft(time, actor, None).supposed_at(position))
             .collect();
-        // They go on top of everything, a replica's unanswered proposals included.
-        self.fold_by(|tables, graph, event, fact| graph.apply(tables, event, fact), &events)
+        Fold { is_trial: true, ..Fold::onto(self)? }.run(self, &events)
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Bound;
 use spor_journal::{Event, Snapshot};
 
 use super::fold::GraphFold;
-use super::{Graph, IDS, RECORDS, Record, TOTALS};
+use super::{Graph, IDS, NUMBERS, RECORDS_BY_NUMBER, Record, TOTALS, record_in};
 use crate::Result;
 use crate::code::FRESHNESS;
 use crate::event::{Fact, Freshness};
@@ -45,10 +45,10 @@ impl Graph<'_> {
             unborn.extend(then.is_none().then_some((id, now.trail.number)));
             fold.take_back(&mut tables, id, then, later)?;
         }
-        // The index finds a node's number in its record, so the records of the unborn go last.
         fold.finish(&mut tables)?;
         for (id, number) in &unborn {
-            tables.remove(&RECORDS, id.as_str());
+            tables.remove(&NUMBERS, id.as_str());
+            tables.remove(&RECORDS_BY_NUMBER, number.to_be_bytes());
             tables.remove(&IDS, number.to_be_bytes());
         }
         tables.update(&TOTALS, "", |totals| {
@@ -79,8 +79,8 @@ fn record_after(log: &Snapshot, id: &str, positions: &[u64]) -> Result<Option<Re
         if let Some(event) = log.at(*position)?
             && let Some(fact) = Fact::of(&event)
         {
-            fold.apply(&mut alone, &event, &fact)?;
+            fold.apply(&mut alone, &event, &fact, None)?;
         }
     }
-    alone.get(&RECORDS, id)
+    record_in(&alone, id)
 }

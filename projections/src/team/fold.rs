@@ -12,7 +12,7 @@ use super::{ANSWERS, DEAD_LETTERS, DeadLetter, ERASURES, IS_REPLICA, PENDING, PR
 use crate::Result;
 use crate::event::{Fact, OUTBOX};
 use crate::graph::fold::GraphFold;
-use crate::graph::{RECORDS, Record};
+use crate::graph::{Record, record_in};
 use crate::node::{Edit, Node};
 use crate::tables::{Table, Tables};
 
@@ -37,17 +37,17 @@ fn pending_key(start: u64, position: u64) -> Vec<u8> {
     [start.to_be_bytes(), position.to_be_bytes()].concat()
 }
 
-/// Hands an event to the graph's fold, in the order that a team needs.
-pub(crate) fn apply(tables: &mut Tables, graph: &mut GraphFold, event: &Event, fact: &Fact) -> Result<()> {
+/// Says whether the event was the team's business. Any other is for the graph's own fold.
+pub(crate) fn apply(tables: &mut Tables, graph: &mut GraphFold, event: &Event, fact: &Fact) -> Result<bool> {
     match fact {
         Fact::ReplicaStarted(_) => {
             tables.put(&IS_REPLICA, "", &());
-            graph.has_no_files = true;
+            graph.is_replica = true;
         }
         Fact::BodiesErased(erased) => tables.put(&ERASURES, event.id.0, erased),
         Fact::ForgetFinished(_) => event.envelope.cause.into_iter().for_each(|asked| tables.remove(&ERASURES, asked.0)),
-        Fact::ProposalAccepted(accepted) if !graph.has_no_files => tables.put(&ANSWERS, accepted.proposal.0, &None),
-        Fact::ProposalRefused(refused) if !graph.has_no_files => {
+        Fact::ProposalAccepted(accepted) if !graph.is_replica => tables.put(&ANSWERS, accepted.proposal.0, &None),
+        Fact::ProposalRefused(refused) if !graph.is_replica => {
             tables.put(&ANSWERS, refused.proposal.0, &Some(refused.reason.clone()))
         }
         Fact::ProposalAccepted(accepted) => drop(withdraw(tables, graph, accepted.proposal)?),
@@ -62,16 +62,16 @@ pub(crate) fn apply(tables: &mut Tables, graph: &mut GraphFold, event: &Event, f
         }
         Fact::DeadLetterSettled(settled) => tables.remove(&DEAD_LETTERS, settled.proposal.0),
         _ if event.envelope.stream == OUTBOX => propose(tables, graph, event, fact)?,
-        _ => match fact.node().filter(|_| graph.has_no_files).map(|(id, _)| id) {
+        _ => match fact.node().filter(|_| graph.is_replica).map(|(id, _)| id) {
             Some(id) if tables.contains(&COVERED, id)? => {
                 let changes = uncover(tables, graph, id)?;
-                graph.apply(tables, event, fact)?;
+                graph.apply(tables, event, fact, None)?;
                 cover(tables, graph, id, changes)?;
             }
-            _ => graph.apply(tables, event, fact)?,
+            _ => return Ok(false),
         },
     }
-    Ok(())
+    Ok(true)
 }
 
 fn propose(tables: &mut Tables, graph: &mut GraphFold, event: &Event, fact: &Fact) -> Result<()> {
@@ -84,7 +84,7 @@ fn propose(tables: &mut Tables, graph: &mut GraphFold, event: &Event, fact: &Fac
         let Some(first) = tables.get(&PENDING, pending_key(start, start))? else { return Ok(()) };
         let mut covered = match tables.get(&COVERED, node)? {
             Some(covered) => covered,
-            None => Covered { confirmed: tables.get(&RECORDS, node)?, changes: Vec::new() },
+            None => Covered { confirmed: record_in(tables, node)?, changes: Vec::new() },
         };
         after.extend(covered.changes.last().map(|last| last.proposal));
         for target in targets(fact) {
@@ -94,7 +94,7 @@ fn propose(tables: &mut Tables, graph: &mut GraphFold, event: &Event, fact: &Fac
         after.retain(|earlier| *earlier != first.id);
         covered.changes.push(Place { proposal: first.id, start, position });
         tables.put(&COVERED, node, &covered);
-        graph.apply(tables, event, fact)?;
+        graph.apply(tables, event, fact, None)?;
     }
     let (envelope, body) = (event.envelope.clone(), event.body.clone().unwrap_or_default());
     tables.put(&PENDING, pending_key(start, position), &Proposed { id, position, envelope, body, after });
@@ -137,10 +137,10 @@ fn cover(tables: &mut Tables, graph: &mut GraphFold, id: &str, changes: Vec<Plac
     if changes.is_empty() {
         return Ok(());
     }
-    let confirmed = tables.get(&RECORDS, id)?;
+    let confirmed = record_in(tables, id)?;
     for change in &changes {
         let Some(proposed) = tables.get(&PENDING, pending_key(change.start, change.position))? else { continue };
-        proposed.fact().map_or(Ok(()), |fact| graph.apply(tables, &proposed.event(), &fact))?;
+        proposed.fact().map_or(Ok(()), |fact| graph.apply(tables, &proposed.event(), &fact, None))?;
     }
     tables.put(&COVERED, id, &Covered { confirmed, changes });
     Ok(())

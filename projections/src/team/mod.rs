@@ -9,7 +9,7 @@ use spor_journal::{Envelope, Event, EventId};
 
 use crate::Result;
 use crate::event::{BodiesErased, Fact};
-use crate::graph::{Graph, RECORDS};
+use crate::graph::{Graph, NUMBERS};
 use crate::tables::{Table, Tables};
 
 const IS_REPLICA: Table<()> = Table::new("team.replica");
@@ -102,7 +102,7 @@ impl Tables {
 impl Graph<'_> {
     /// The ids behind some tombstones, as far as this journal still knows them.
     pub fn ids_behind(&self, digests: &[String]) -> Result<Vec<String>> {
-        let mut ids = self.tables().names_in(&RECORDS)?;
+        let mut ids = self.tables().names_in(&NUMBERS)?;
         ids.extend(self.tables().held_drafts()?.into_iter().map(|draft| draft.id));
         ids.retain(|id| digests.contains(&crate::event::NodeForgotten::of(id).digest));
         Ok(ids)
