@@ -297,7 +297,7 @@ impl<'t> Graph<'t> {
     }
 }
 
-fn record_in(tables: &Tables, id: &str) -> Result<Option<Record>> {
+pub(crate) fn record_in(tables: &Tables, id: &str) -> Result<Option<Record>> {
     tables.get(&NUMBERS, id)?.map_or(Ok(None), |number| tables.get(&RECORDS_BY_NUMBER, number.to_be_bytes()))
 }
 
