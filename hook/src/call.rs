@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use spor_engine::brief::Said;
 use spor_engine::text::one_line;
-use spor_hosts::install::Places;
+use spor_hosts::install::{Places, Product};
 use spor_hosts::{HookEvent, Host, Payload};
 use spor_projections::event::{ContextServed, Fact, Origin};
 use spor_projections::graph::Head;
@@ -61,7 +61,12 @@ pub fn respond(invocation: Invocation, payload: &[u8], env: &Env, launcher: Laun
     let cwd = payload.cwd.clone().map_or_else(std::env::current_dir, Ok)?;
     let call = Call { host, payload, site: Site::resolve(&cwd, env), launcher, drain_started: Cell::new(false) };
     let workspace = &call.site.workspace;
-    let places = Places { home: Path::new(env.get("HOME").unwrap_or("/")), repo: &workspace.root, env: &variable };
+    let places = Places {
+        product: Product::Spor,
+        home: Path::new(env.get("HOME").unwrap_or("/")),
+        repo: &workspace.root,
+        env: &variable,
+    };
     if places.has_twin(host, invocation.host, invocation.scope) {
         return Ok(None);
     }

@@ -22,7 +22,9 @@ pub(crate) fn has_moved(call: &Call, graph: &Graph<'_>, project: &str) -> Result
 
 pub(crate) fn notice_commits(call: &Call, graph: &Graph<'_>) -> Result<()> {
     let site = &call.site;
-    if site.workspace.in_git && matches!(&call.payload.tool, Some(ToolUse::Shell { command }) if may_commit(command)) {
+    if site.workspace.in_git
+        && matches!(&call.payload.tool, Some(ToolUse::Shell { command, .. }) if may_commit(command))
+    {
         call.post(CommitNoticed { session: call.session(), project: site.slug(graph), checkout: site.checkout() })?;
         call.start_drain()?;
     }

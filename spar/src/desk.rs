@@ -20,8 +20,8 @@ pub struct Session {
     pub rush: bool,
     /// `spar on` has been run.
     pub engaged: bool,
-    /// A due gap has been offered, and one is all that a session gets.
-    pub offered: bool,
+    /// The day on which a due gap was offered. A session that is resumed gets no second one that day.
+    pub offered_on: Option<String>,
     /// Where the gate last saw a write, for a session whose own folder is outside every project.
     pub project: Option<PathBuf>,
     /// Its task while no plan is running.

@@ -16,16 +16,20 @@ mod dashboard;
 mod desk;
 mod error;
 pub mod fact;
+mod guide;
 mod held;
+mod hooks;
 mod import;
 pub mod level;
 mod logbook;
 mod machine;
+mod mcp;
 mod page;
 mod plan;
 mod proposals;
 pub mod record;
 mod reply;
+mod shell;
 pub mod stats;
 pub mod task;
 mod test_files;
@@ -41,7 +45,15 @@ pub use reply::Reply;
 
 /// Runs `spar` with this process's arguments.
 pub fn main(shared: Shared) -> ExitCode {
-    commands::main(std::env::args_os().collect(), shared)
+    let words: Vec<_> = std::env::args_os().collect();
+    // A hook runs before every write, so it does not wait for the parser to be built.
+    if let [_, verb, rest @ ..] = &words[..]
+        && verb == "hook"
+    {
+        hooks::main(rest, shared);
+        return ExitCode::SUCCESS;
+    }
+    commands::main(words, shared)
 }
 
 #[cfg(test)]

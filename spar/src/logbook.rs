@@ -3,17 +3,26 @@
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
-use spor_journal::database::guarded;
 use spor_journal::{Journal, Snapshot, Store};
 
 use crate::fact::Fact;
 use crate::record::Record;
-use crate::{Machine, Result, import};
+use crate::{Error, Machine, Result, import, refuse};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
 fn store(machine: &Machine) -> Store {
     Store::at(machine.home.join("store"))
+}
+
+fn guarded(store: &Store, work: impl FnOnce() -> Result<Record>) -> Result<Record> {
+    match spor_journal::database::guarded(work) {
+        Err(Error::Journal(spor_journal::Error::Damaged(how))) => refuse!(
+            "{} is damaged ({how}); restore it from a backup, or move it away to start afresh",
+            store.events_path().display()
+        ),
+        outcome => outcome,
+    }
 }
 
 fn fold(snapshot: &Snapshot) -> Result<Record> {
@@ -30,7 +39,7 @@ fn fold(snapshot: &Snapshot) -> Result<Record> {
 /// Writes only if something waits to be taken in, so it creates nothing on a fresh machine.
 pub fn read(machine: &Machine) -> Result<Record> {
     let store = store(machine);
-    let record = guarded(|| match Snapshot::open(&store, PATIENCE)? {
+    let record = guarded(&store, || match Snapshot::open(&store, PATIENCE)? {
         Some(snapshot) => fold(&snapshot),
         None => Ok(Record::new(TimeZone::system())),
     })?;
@@ -43,7 +52,7 @@ pub fn read(machine: &Machine) -> Result<Record> {
 /// Appends what `choose` makes of the record, with no other writer in between. Gives the record afterwards.
 pub fn decide(machine: &Machine, choose: impl FnOnce(&Record) -> Result<Vec<Fact>>) -> Result<Record> {
     let lock = store(machine).lock(PATIENCE)?;
-    guarded(|| {
+    guarded(lock.store(), || {
         let journal = Journal::open(&lock)?;
         let mut record = fold(&journal.snapshot()?)?;
         let append = |record: &mut Record, actor: &str, facts: Vec<(i64, Fact)>| -> Result<()> {

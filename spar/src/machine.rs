@@ -23,6 +23,13 @@ pub struct Shared {
     pub glob_matches: fn(&str, &str) -> bool,
 }
 
+impl Shared {
+    /// An error as one line that is safe to show.
+    pub(crate) fn complaint(&self, error: &Error) -> String {
+        text::shortened(&(self.redact)(&error.to_string()), 1_000)
+    }
+}
+
 #[derive(Clone)]
 pub struct Machine {
     /// spar's own folder. It does not exist until `setup` names a project.

@@ -33,7 +33,7 @@ impl HookEvent {
         [HookEvent::SessionStart, HookEvent::Prompt, HookEvent::PostTool, HookEvent::SessionEnd, HookEvent::Compact];
 
     /// The first argument of `spor-hook`.
-    pub fn verb(self) -> &'static str {
+    pub const fn verb(self) -> &'static str {
         ["session-start", "prompt-context", "post-tool", "distill", "pre-compact"][self as usize]
     }
 }
@@ -52,6 +52,8 @@ pub(crate) struct Profile {
     title: &'static str,
     /// The host's names for the hook events, in the order of [`HookEvent`].
     events: [&'static str; 5],
+    pub(crate) before_tool: &'static str,
+    pub(crate) turn_end: &'static str,
     pub(crate) dialect: Dialect,
 }
 
@@ -69,6 +71,8 @@ impl Host {
                 aliases: &["claude"],
                 title: "Claude Code",
                 events: CLAUDE_EVENTS,
+                before_tool: "PreToolUse",
+                turn_end: "Stop",
                 dialect: Dialect::Nested,
             },
             Host::Codex => &Profile {
@@ -76,6 +80,8 @@ impl Host {
                 aliases: &[],
                 title: "Codex",
                 events: CLAUDE_EVENTS,
+                before_tool: "PreToolUse",
+                turn_end: "Stop",
                 dialect: Dialect::Nested,
             },
             Host::Gemini => &Profile {
@@ -83,6 +89,8 @@ impl Host {
                 aliases: &[],
                 title: "Gemini CLI",
                 events: ["SessionStart", "BeforeAgent", "AfterTool", "SessionEnd", "PreCompress"],
+                before_tool: "BeforeTool",
+                turn_end: "AfterAgent",
                 dialect: Dialect::Nested,
             },
             Host::Cursor => &Profile {
@@ -90,6 +98,8 @@ impl Host {
                 aliases: &[],
                 title: "Cursor",
                 events: ["sessionStart", "beforeSubmitPrompt", "postToolUse", "sessionEnd", "preCompact"],
+                before_tool: "preToolUse",
+                turn_end: "stop",
                 dialect: Dialect::FlatSnakeCase,
             },
             Host::Copilot => &Profile {
@@ -97,6 +107,8 @@ impl Host {
                 aliases: &[],
                 title: "Copilot CLI",
                 events: ["sessionStart", "userPromptSubmitted", "postToolUse", "sessionEnd", "preCompact"],
+                before_tool: "preToolUse",
+                turn_end: "agentStop",
                 dialect: Dialect::FlatCamelCase,
             },
             // OpenCode has no command hooks; a plugin speaks Claude Code's protocol for it.
@@ -105,6 +117,8 @@ impl Host {
                 aliases: &[],
                 title: "OpenCode",
                 events: CLAUDE_EVENTS,
+                before_tool: "PreToolUse",
+                turn_end: "Stop",
                 dialect: Dialect::Nested,
             },
         }

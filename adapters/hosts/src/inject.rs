@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::host::Dialect;
+use crate::install::Product;
 use crate::{HookEvent, Host, Payload, spans};
 
 impl Host {
@@ -12,7 +13,10 @@ impl Host {
     /// distilled back into memory. That adds [`WRAPPER_BYTES`](crate::WRAPPER_BYTES). No host
     /// listens at the end of a session.
     pub fn inject(self, event: HookEvent, payload: &Payload, text: &str) -> String {
-        let context = spans::wrap(text);
+        self.add_context(event, payload, &spans::wrap(Product::Spor, text))
+    }
+
+    pub(crate) fn add_context(self, event: HookEvent, payload: &Payload, context: &str) -> String {
         let answer = match self.profile().dialect {
             Dialect::Nested => {
                 // The name must be the one that fired, and several can lead to one of our events.

@@ -5,7 +5,8 @@
 //!   [`Host::inject`] writes the answer in that host's dialect.
 //! - [`transcript::read`] streams the conversation out of a session's record.
 //! - [`headless`] describes how to ask a host for one model reply, and reads what it prints.
-//! - [`install`] works out how a host's settings must change to run Spor.
+//! - [`install`] works out how a host's settings must change to run Spor or spar.
+//! - [`SparHook`] is a moment at which a host calls spar, which may [`Host::deny`] a tool.
 //!
 //! This crate starts no process and reads no environment variable. It is linked into the hook, so
 //! it has no start-up work either.
@@ -32,10 +33,12 @@ mod patch;
 mod payload;
 mod repair;
 mod spans;
+mod spar;
 mod tool;
 pub mod transcript;
 
 pub use host::{HookEvent, Host, UnknownHost};
 pub use payload::{Payload, PayloadError, StartSource};
 pub use spans::{WRAPPER_BYTES, strip_injections};
-pub use tool::{FileEdit, ToolUse};
+pub use spar::SparHook;
+pub use tool::{FileEdit, ToolUse, without_dots};

@@ -88,7 +88,7 @@ impl Payload {
         let call = match (tool_name.or(camel_tool_name).keyword(), event_name.keyword()) {
             // Cursor's single-purpose events carry the arguments at the top level.
             ("", "afterFileEdit") => Some(("edit", root)),
-            ("", "afterShellExecution") => Some(("shell", root)),
+            ("", "beforeShellExecution" | "afterShellExecution") => Some(("shell", root)),
             ("", _) => None,
             (name, _) => Some((name, tool_input.or(tool_args))),
         };

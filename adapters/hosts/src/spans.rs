@@ -2,8 +2,11 @@
 
 use memchr::memmem;
 
+use crate::install::Product;
+
 const OPEN: &str = "<spor-context>";
 const CLOSE: &str = "</spor-context>";
+const SPAR: (&str, &str) = ("<spar-context>", "</spar-context>");
 
 /// How many bytes [`Host::inject`](crate::Host::inject) puts around the text.
 pub const WRAPPER_BYTES: usize = OPEN.len() + CLOSE.len() + 2;
@@ -12,6 +15,8 @@ pub const WRAPPER_BYTES: usize = OPEN.len() + CLOSE.len() + 2;
 const INJECTED: &[(&str, &str)] = &[
     (OPEN, CLOSE),
     ("&lt;spor-context&gt;", "&lt;/spor-context&gt;"),
+    SPAR,
+    ("&lt;spar-context&gt;", "&lt;/spar-context&gt;"),
     ("<system-reminder>", "</system-reminder>"),
     ("<system_reminder>", "</system_reminder>"),
     ("<hook_context>", "</hook_context>"),
@@ -26,13 +31,15 @@ const INJECTED: &[(&str, &str)] = &[
 ];
 
 /// Marks `text` as ours, defusing any tag in it that would end the span early.
-pub(crate) fn wrap(text: &str) -> String {
-    let unwrapped = text.trim().strip_prefix(OPEN).and_then(|rest| rest.strip_suffix(CLOSE));
+pub(crate) fn wrap(product: Product, text: &str) -> String {
+    let (open, close) = if product == Product::Spor { (OPEN, CLOSE) } else { SPAR };
+    let unwrapped = text.trim().strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
+    let name = product.name();
     let inner = unwrapped
         .map_or(text, |inner| inner.trim_matches('\n'))
-        .replace("spor-context>", "spor context>")
-        .replace("spor-context&gt;", "spor context&gt;");
-    format!("{OPEN}\n{inner}\n{CLOSE}")
+        .replace(&format!("{name}-context>"), &format!("{name} context>"))
+        .replace(&format!("{name}-context&gt;"), &format!("{name} context&gt;"));
+    format!("{open}\n{inner}\n{close}")
 }
 
 /// Removes the spans that Spor or a host injected, and trims what is left.

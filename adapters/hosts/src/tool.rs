@@ -13,6 +13,8 @@ pub enum ToolUse {
     Edit(Vec<FileEdit>),
     Shell {
         command: String,
+        /// Where it runs, if the call names a folder of its own.
+        folder: Option<PathBuf>,
     },
     Other,
 }
@@ -30,7 +32,7 @@ const PATH_KEYS: [&str; 5] = ["file_path", "filePath", "path", "notebook_path", 
 const NEW_TEXT_KEYS: [&str; 7] =
     ["content", "contents", "file_text", "new_string", "newString", "new_str", "new_source"];
 const PATCH_KEYS: [&str; 4] = ["command", "patchText", "patch", "input"];
-const FOLDER_KEYS: [&str; 3] = ["workdir", "dir_path", "working_directory"];
+const FOLDER_KEYS: [&str; 4] = ["workdir", "dir_path", "working_directory", "cwd"];
 
 impl ToolUse {
     pub(crate) fn read(name: &str, arguments: Json, cwd: Option<&Path>) -> ToolUse {
@@ -41,15 +43,15 @@ impl ToolUse {
         let cwd = cwd.unwrap_or(Path::new(""));
 
         match name.to_ascii_lowercase().as_str() {
-            "write" | "write_file" | "create" | "edit" | "multiedit" | "notebookedit" | "replace" | "delete" => {
-                edits(named_file(arguments), cwd)
-            }
+            "write" | "write_file" | "create" | "create_file" | "str_replace" | "edit" | "multiedit"
+            | "notebookedit" | "replace" | "delete" => edits(named_file(arguments), cwd),
             "apply_patch" => {
                 let text = first_text(arguments, PATCH_KEYS);
                 let files = patch::edits(text.as_deref().or(bare.as_deref()).unwrap_or_default());
                 edits(if files.is_empty() { named_file(arguments) } else { files }, cwd)
             }
-            "bash" | "shell" | "powershell" | "run_shell_command" | "exec_command" => shell(arguments, cwd),
+            "bash" | "shell" | "powershell" | "run_shell_command" | "exec_command" | "run_command"
+            | "run_terminal_cmd" | "execute_command" => shell(arguments, cwd),
             _ => ToolUse::Other,
         }
     }
@@ -75,12 +77,10 @@ fn shell(arguments: Json, cwd: &Path) -> ToolUse {
     let Some(command) = command.text().or_else(|| command.decode().map(script_of)) else {
         return ToolUse::Other;
     };
+    let folder = first_text(arguments, FOLDER_KEYS).map(|folder| cwd.join(folder));
     match patch::in_shell_command(&command) {
-        Some((subfolder, files)) => {
-            let folder = first_text(arguments, FOLDER_KEYS).unwrap_or_default();
-            edits(files, &cwd.join(folder).join(subfolder))
-        }
-        None => ToolUse::Shell { command },
+        Some((subfolder, files)) => edits(files, &folder.as_deref().unwrap_or(cwd).join(subfolder)),
+        None => ToolUse::Shell { command, folder },
     }
 }
 
@@ -99,7 +99,7 @@ fn edits(mut files: Vec<FileEdit>, folder: &Path) -> ToolUse {
 }
 
 /// Resolves `.` and `..` without asking the disk, where the file may be gone.
-fn without_dots(path: &Path) -> PathBuf {
+pub fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match (component, plain.components().next_back()) {

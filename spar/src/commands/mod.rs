@@ -1,5 +1,6 @@
 //! The command line: the list of commands, and the one place that turns their results into output and an exit code.
 
+mod install;
 mod session;
 
 use std::ffi::OsString;
@@ -11,11 +12,14 @@ use clap::{CommandFactory, Parser};
 
 use crate::config::{Activation, real};
 use crate::work::{gaps, planning, report, setup};
-use crate::{Error, Machine, Reply, Result, Shared, refuse, text};
+use crate::{Error, Machine, Reply, Result, Shared, guide, mcp, refuse, text};
+
+const HOOKS: &str = "An agent's host runs `spar hook <gate|skeleton|boundary|due|handover> [--agent <AGENT>]`, with its \
+    payload on stdin.";
 
 /// Keep learning while the agent writes the code: predict first, compare afterwards, and meet your gaps again.
 #[derive(Parser)]
-#[command(name = "spar", version, max_term_width = 110)]
+#[command(name = "spar", version, max_term_width = 110, after_help = HOOKS)]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -29,6 +33,10 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Wire spar into your agents: hooks, MCP server and skill
+    Install(install::Hosts),
+    /// Take it out of them again
+    Uninstall(install::Hosts),
     /// Name a project, change its settings, or print them
     Setup(setup::Setup),
     /// Choose whether the gate is always on, or waits for `spar on`
@@ -60,6 +68,19 @@ enum Command {
     Card(Box<crate::card::Flags>),
     /// Print a completion script for your shell
     Completions { shell: clap_complete::Shell },
+    /// Print a section of the skill, or list them
+    Guide { topic: Option<String> },
+    /// Write spar as a plugin that is its own marketplace
+    Emit {
+        /// Where to write it
+        #[arg(required_unless_present = "root")]
+        folder: Option<PathBuf>,
+        /// The same, as a flag
+        #[arg(long, value_name = "FOLDER", conflicts_with = "folder")]
+        root: Option<PathBuf>,
+    },
+    /// Serve the tools over MCP, on standard input and output
+    Mcp,
 }
 
 #[derive(clap::Args)]
@@ -101,6 +122,8 @@ struct Review {
 impl Command {
     fn run(self, machine: &Machine) -> Result<Reply> {
         match self {
+            Command::Install(hosts) => hosts.install(machine),
+            Command::Uninstall(hosts) => hosts.uninstall(machine),
             Command::Setup(setup) => setup.run(machine),
             Command::Activation { mode } => setup::activation(machine, mode),
             Command::Session(command) => command.run(machine),
@@ -111,6 +134,9 @@ impl Command {
                 gaps::focus(machine, (clear || !concepts.is_empty()).then_some(&concepts))
             }
             Command::Stats => report::stats(machine),
+            Command::Guide { topic } => guide::show(topic.as_deref()),
+            Command::Emit { folder, root } => install::emit(machine, &folder.or(root).unwrap_or_default()),
+            Command::Mcp => mcp::serve(machine).map(|()| Reply::new("", serde_json::Value::Null)),
             Command::Dashboard(destination) => crate::dashboard::run(machine, &destination),
             Command::Card(card) => card.run(machine),
             Command::Completions { shell } => {
@@ -144,7 +170,7 @@ pub fn main(words: Vec<OsString>, shared: Shared) -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {}", text::shortened(&(shared.redact)(&error.to_string()), 1_000));
+            let _ = writeln!(io::stderr(), "error: {}", shared.complaint(&error));
             ExitCode::FAILURE
         }
     }
@@ -186,4 +212,13 @@ fn complaint(error: &clap::Error, verb: Option<&OsString>) -> String {
 #[test]
 fn the_command_list_is_well_formed() {
     Arguments::command().debug_assert();
+}
+
+#[test]
+fn every_command_that_the_skill_mentions_parses() {
+    let code = spor_hosts::install::SPAR_SKILL.split('`').skip(1).step_by(2);
+    for command in code.filter(|code| code.starts_with("spar ")) {
+        let error = Arguments::try_parse_from(shlex::split(command).unwrap()).err().filter(clap::Error::use_stderr);
+        assert!(error.is_none(), "{command}: {error:?}");
+    }
 }

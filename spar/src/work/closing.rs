@@ -62,7 +62,7 @@ pub fn done(desk: &mut Desk<'_>) -> Result<Reply> {
         "\nThe user has not finished: keep your solution to yourself. See `spar guide handing-work-back`.".into()
     } else {
         format!(
-            "\nSort the differences, and log each gap. See `spar guide the-closing-review`.\n  {} --concept \"…\" --model \"…\" --reality \"…\"",
+            "\nSort the differences, and log each gap. See `spar guide the-closing-review` and `spar guide what-goes-in-the-log`.\n  {} --concept \"…\" --model \"…\" --reality \"…\"",
             desk.command("log")
         )
     });

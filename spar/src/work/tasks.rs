@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{ANSWER_CHARS, admit_concepts};
-use crate::config::real;
+use crate::config::{Config, real};
 use crate::desk::Desk;
 use crate::fact::Fact;
 use crate::level::{self, Level, Suggestion};
@@ -33,7 +33,8 @@ fn suggestion(machine: &Machine, concepts: &[String]) -> Suggestion {
 /// The level that these concepts would get. Nothing is recorded.
 pub fn preview_level(machine: &Machine, concepts: &[String]) -> Result<Reply> {
     let Suggestion { level, reason } = suggestion(machine, &admit_concepts(machine, concepts)?);
-    Ok(Reply::new(format!("spar: {level}, {reason}"), json!({"level": level, "reason": reason})))
+    let text = format!("spar: {level}, {reason}\n{}\nThen call predict.", asking(&machine.config()?));
+    Ok(Reply::new(text, json!({"level": level, "reason": reason})))
 }
 
 pub fn suggest_level(desk: &mut Desk<'_>, concepts: &[String]) -> Result<Reply> {
@@ -85,16 +86,20 @@ fn level_reply(desk: &Desk<'_>, reason: String) -> Reply {
 
 /// What the agent must ask, and how to record the answers.
 pub fn questions(desk: &Desk<'_>) -> String {
-    let language = match desk.config.language.as_str() {
+    format!(
+        "{}\nRecord their own words, \"no idea\" included:\n  {} {ANSWER_FLAGS}",
+        asking(desk.config),
+        desk.command("predict")
+    )
+}
+
+fn asking(config: &Config) -> String {
+    let language = match config.language.as_str() {
         "en" | "" => String::new(),
         other => format!(" in the language {}", text::quoted(other)),
     };
     let list = QUESTIONS.iter().zip(1..).map(|(question, number)| format!("  {number}. {question}")).join("\n");
-    format!(
-        "Before you write anything, ask the user{language}, and wait for the answers:\n{list}\n\
-         Record their own words, \"no idea\" included:\n  {} {ANSWER_FLAGS}",
-        desk.command("predict")
-    )
+    format!("Before you write anything, ask the user{language}, and wait for the answers:\n{list}")
 }
 
 /// Who writes what from here on.

@@ -2,6 +2,14 @@
 
 mod cards;
 mod dashboard;
+mod agent;
+mod commands;
+mod failing_open;
+mod hosts;
+mod levels;
+mod mcp;
+mod moving_over;
+mod tasks;
 mod weeks;
 
 use std::path::PathBuf;
@@ -18,6 +26,16 @@ impl World {
         let world = World::new();
         world.spar("setup --project . --stack TypeScript");
         world
+    }
+
+    /// Puts a copy of the example project in this folder, and has spar track it.
+    pub fn with_example(self) -> Self {
+        let example = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../spar/example"));
+        for file in ["package.json", ".gitignore", "src/orders.js", "src/payments.js", "src/store.js", "test/orders.test.js"] {
+            self.write(file, std::fs::read(example.join(file)).unwrap());
+        }
+        self.spar("setup --project . --stack JavaScript");
+        self
     }
 
     pub fn spar_home(&self) -> PathBuf {

@@ -3,37 +3,33 @@
 use jsonc_parser::cst::{CstArray, CstObject};
 use serde_json::{Value, json};
 
+use super::Product;
 use super::command::{Programs, is_our_hook};
 use super::json_file::{input, object_at, remove_if_empty, require_one, value_at};
 use super::layout::{HookStyle, Trigger};
-use crate::HookEvent;
-
-const TIMEOUT_SECONDS: u32 = 10;
-/// The most that Codex allows at the end of a session.
-const END_TIMEOUT_SECONDS: u32 = 3;
 
 /// New entries go last and old ones keep their place, because Codex approves each hook by its position.
 pub(super) fn add(root: &CstObject, style: &HookStyle, programs: &Programs) -> Result<(), String> {
     if !style.grouped && root.get("version").is_none() {
         root.append("version", input(&json!(1)));
     }
-    let (hooks, triggers) = (object_at(root, "hooks")?, style.triggers(programs.host));
+    let (hooks, triggers) = (object_at(root, "hooks")?, programs.product.triggers(programs.host, style));
     for trigger in &triggers {
         require_one(&hooks, trigger.name, Value::is_array, "a list")?;
         let (list, wanted) = (hooks.array_value_or_set(trigger.name), entry(style, trigger, programs));
-        match take_ours(&list, true).kept {
+        match take_ours(programs.product, &list, true).kept {
             Some(kept) if kept.to_serde_value().as_ref() == Some(&wanted) => {}
             Some(kept) => drop(kept.replace_with(input(&wanted))),
             None => drop(list.append(input(&wanted))),
         }
     }
-    clear_events(&hooks, |name| triggers.iter().all(|trigger| trigger.name != name));
+    clear_events(programs.product, &hooks, |name| triggers.iter().all(|trigger| trigger.name != name));
     Ok(())
 }
 
-pub(super) fn remove(root: &CstObject, style: &HookStyle) {
+pub(super) fn remove(product: Product, root: &CstObject, style: &HookStyle) {
     let Some(property) = root.get("hooks") else { return };
-    if !property.object_value().is_some_and(|hooks| clear_events(&hooks, |_| true)) {
+    if !property.object_value().is_some_and(|hooks| clear_events(product, &hooks, |_| true)) {
         return;
     }
     remove_if_empty(property);
@@ -44,8 +40,8 @@ pub(super) fn remove(root: &CstObject, style: &HookStyle) {
 
 fn entry(style: &HookStyle, trigger: &Trigger, programs: &Programs) -> Value {
     let (timeout, per_second) = style.timeout;
-    let seconds = if trigger.event == HookEvent::SessionEnd { END_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
-    let command = json!({"type": "command", "command": programs.hook_line(trigger), timeout: seconds * per_second});
+    let command =
+        json!({"type": "command", "command": programs.hook_line(trigger), timeout: trigger.seconds * per_second});
     let mut entry = if style.grouped { json!({"hooks": [command]}) } else { command };
     if let Some(matcher) = trigger.matcher {
         entry["matcher"] = matcher.into();
@@ -54,11 +50,11 @@ fn entry(style: &HookStyle, trigger: &Trigger, programs: &Programs) -> Value {
 }
 
 /// Takes our entries out of the chosen events, and says whether there were any.
-fn clear_events(hooks: &CstObject, chosen: impl Fn(&str) -> bool) -> bool {
+fn clear_events(product: Product, hooks: &CstObject, chosen: impl Fn(&str) -> bool) -> bool {
     let mut removed = false;
     for event in hooks.properties() {
         if event.decoded_name().is_some_and(|name| chosen(&name))
-            && event.array_value().is_some_and(|list| take_ours(&list, false).removed)
+            && event.array_value().is_some_and(|list| take_ours(product, &list, false).removed)
         {
             removed = true;
             remove_if_empty(event);
@@ -74,13 +70,13 @@ struct Taken {
 }
 
 /// Removes our commands from one event's list. With `keep_first`, the first entry that is wholly ours stays.
-fn take_ours(list: &CstArray, keep_first: bool) -> Taken {
+fn take_ours(product: Product, list: &CstArray, keep_first: bool) -> Taken {
     let mut taken = Taken::default();
     for entry in objects(list) {
         let group = entry.array_value("hooks");
         let size = group.as_ref().map_or(1, |group| group.elements().len());
         let commands = group.map_or_else(|| vec![entry.clone()], |group| objects(&group));
-        let ours: Vec<CstObject> = commands.into_iter().filter(is_ours).collect();
+        let ours: Vec<CstObject> = commands.into_iter().filter(|command| is_ours(product, command)).collect();
         if ours.is_empty() {
             continue;
         }
@@ -101,9 +97,9 @@ fn objects(list: &CstArray) -> Vec<CstObject> {
     list.elements().iter().filter_map(|element| element.as_object()).collect()
 }
 
-fn is_ours(command: &CstObject) -> bool {
+fn is_ours(product: Product, command: &CstObject) -> bool {
     // Copilot also takes the line under the name of its shell.
-    ["command", "bash"]
-        .iter()
-        .any(|key| value_at(command, key).is_some_and(|line| line.as_str().is_some_and(is_our_hook)))
+    ["command", "bash"].iter().any(|key| {
+        value_at(command, key).is_some_and(|line| line.as_str().is_some_and(|line| is_our_hook(product, line)))
+    })
 }

@@ -34,19 +34,23 @@ pub(super) struct Layout {
     /// A variable that moves that folder, and the way from its value to the folder.
     pub moved_by: Option<(&'static str, &'static str)>,
     pub allows_comments: bool,
+    /// A `*` in its name stands for the product.
     pub hook_file: Paths,
     pub hooks: Hooks,
     pub mcp_file: Paths,
     pub mcp: McpStyle,
+    /// Where Spor's skills go, which are commands where a host has those.
     pub skills_folder: Paths,
     pub skills: SkillStyle,
+    /// Where a `<name>/SKILL.md` goes.
+    pub agent_skills_folder: Paths,
     /// What the user must still do before the hooks run.
     pub next_step: Option<&'static str>,
 }
 
 pub(super) enum Hooks {
     Commands(HookStyle),
-    /// A JavaScript module that starts `spor-hook`.
+    /// A JavaScript module that starts the hook program.
     Plugin,
 }
 
@@ -57,8 +61,10 @@ pub(super) struct HookStyle {
     pub timeout: (&'static str, u32),
     /// Matches the tools that edit files or run commands.
     pub tools: &'static str,
-    /// What is wired besides the events that every host has.
-    pub more: &'static [Trigger],
+    /// An event that fires in place of the usual one when a tool fails, and the tools that it matters for.
+    pub failed_tool: Option<(&'static str, &'static str)>,
+    /// What Spor wires besides the events that every host has.
+    pub for_spor: &'static [Trigger],
 }
 
 /// One of the host's events, and what it means to us.
@@ -66,8 +72,11 @@ pub(super) struct HookStyle {
 pub(super) struct Trigger {
     pub name: &'static str,
     pub matcher: Option<&'static str>,
-    pub event: HookEvent,
+    pub verb: &'static str,
     pub flags: &'static [&'static str],
+    pub seconds: u32,
+    /// What the host must be told if the program is gone.
+    pub otherwise: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,8 +106,13 @@ pub(super) enum SkillFormat {
     AgentSkill,
 }
 
-const fn on(name: &'static str, matcher: Option<&'static str>, event: HookEvent) -> Trigger {
-    Trigger { name, matcher, event, flags: &[] }
+impl Trigger {
+    /// One of Spor's.
+    pub const fn of(name: &'static str, matcher: Option<&'static str>, event: HookEvent) -> Self {
+        // Three seconds is the most that Codex allows at the end of a session.
+        let seconds = if matches!(event, HookEvent::SessionEnd) { 3 } else { 10 };
+        Self { name, matcher, verb: event.verb(), flags: &[], seconds, otherwise: None }
+    }
 }
 
 const fn agent_skills(prefix: &'static str) -> SkillStyle {
@@ -115,12 +129,14 @@ const CLAUDE_CODE: Layout = Layout {
         timeout: ("timeout", 1),
         tools: "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell",
         // A command that commits and then fails fires this event alone.
-        more: &[on("PostToolUseFailure", Some("Bash|PowerShell"), HookEvent::PostTool)],
+        failed_tool: Some(("PostToolUseFailure", "Bash|PowerShell")),
+        for_spor: &[],
     }),
     mcp_file: (Spot::HomeOrMoved(".claude.json"), ".mcp.json"),
     mcp: McpStyle::CommandAndArgs,
     skills_folder: (Spot::Own("commands"), ".claude/commands"),
     skills: SkillStyle { file: "spor/*.md", prefix: "/spor:", format: SkillFormat::MarkdownCommand },
+    agent_skills_folder: (Spot::Own("skills"), ".claude/skills"),
     next_step: None,
 };
 
@@ -129,11 +145,18 @@ const CODEX: Layout = Layout {
     moved_by: Some(("CODEX_HOME", "")),
     allows_comments: false,
     hook_file: (Spot::Own("hooks.json"), ".codex/hooks.json"),
-    hooks: Hooks::Commands(HookStyle { grouped: true, timeout: ("timeout", 1), tools: "apply_patch|Bash", more: &[] }),
+    hooks: Hooks::Commands(HookStyle {
+        grouped: true,
+        timeout: ("timeout", 1),
+        tools: "apply_patch|Bash",
+        failed_tool: None,
+        for_spor: &[],
+    }),
     mcp_file: (Spot::Own("config.toml"), ".codex/config.toml"),
     mcp: McpStyle::Toml,
     skills_folder: (Spot::Home(".agents/skills"), ".agents/skills"),
     skills: agent_skills("$spor-"),
+    agent_skills_folder: (Spot::Home(".agents/skills"), ".agents/skills"),
     next_step: Some("Codex skips new and changed hooks until you approve them; start `codex`, and it will ask."),
 };
 
@@ -146,13 +169,15 @@ const GEMINI: Layout = Layout {
         grouped: true,
         timeout: ("timeout", 1000),
         tools: "write_file|replace|run_shell_command",
+        failed_tool: None,
         // With the trigger `auto` it fires before every request, whether or not anything is compressed.
-        more: &[on("PreCompress", Some("manual"), HookEvent::Compact)],
+        for_spor: &[Trigger::of("PreCompress", Some("manual"), HookEvent::Compact)],
     }),
     mcp_file: (Spot::Own("settings.json"), ".gemini/settings.json"),
     mcp: McpStyle::CommandAndArgs,
     skills_folder: (Spot::Own("commands"), ".gemini/commands"),
     skills: SkillStyle { file: "spor/*.toml", prefix: "/spor:", format: SkillFormat::TomlCommand },
+    agent_skills_folder: (Spot::Own("skills"), ".gemini/skills"),
     next_step: None,
 };
 
@@ -166,16 +191,18 @@ const CURSOR: Layout = Layout {
         grouped: false,
         timeout: ("timeout", 1),
         tools: "Write|Delete|Shell",
-        more: &[
-            on("preCompact", None, HookEvent::Compact),
+        failed_tool: None,
+        for_spor: &[
+            Trigger::of("preCompact", None, HookEvent::Compact),
             // A chat in the editor may never end.
-            Trigger { flags: &["--debounce", "900"], ..on("stop", None, HookEvent::SessionEnd) },
+            Trigger { flags: &["--debounce", "900"], ..Trigger::of("stop", None, HookEvent::SessionEnd) },
         ],
     }),
     mcp_file: (Spot::Own("mcp.json"), ".cursor/mcp.json"),
     mcp: McpStyle::CommandAndArgs,
     skills_folder: (Spot::Own("skills"), ".cursor/skills"),
     skills: agent_skills("/spor-"),
+    agent_skills_folder: (Spot::Own("skills"), ".cursor/skills"),
     next_step: None,
 };
 
@@ -183,17 +210,19 @@ const COPILOT: Layout = Layout {
     folder: ".copilot",
     moved_by: Some(("COPILOT_HOME", "")),
     allows_comments: false,
-    hook_file: (Spot::Own("hooks/spor.json"), ".github/hooks/spor.json"),
+    hook_file: (Spot::Own("hooks/*.json"), ".github/hooks/*.json"),
     hooks: Hooks::Commands(HookStyle {
         grouped: false,
         timeout: ("timeoutSec", 1),
         tools: "create|edit|apply_patch|bash|powershell",
-        more: &[on("preCompact", None, HookEvent::Compact)],
+        failed_tool: None,
+        for_spor: &[Trigger::of("preCompact", None, HookEvent::Compact)],
     }),
     mcp_file: (Spot::Own("mcp-config.json"), ".github/mcp.json"),
     mcp: McpStyle::Copilot,
     skills_folder: (Spot::Own("skills"), ".github/skills"),
     skills: agent_skills("/spor-"),
+    agent_skills_folder: (Spot::Own("skills"), ".github/skills"),
     next_step: None,
 };
 
@@ -201,12 +230,13 @@ const OPENCODE: Layout = Layout {
     folder: ".config/opencode",
     moved_by: Some(("XDG_CONFIG_HOME", "opencode")),
     allows_comments: true,
-    hook_file: (Spot::Own("plugins/spor.js"), ".opencode/plugins/spor.js"),
+    hook_file: (Spot::Own("plugins/*.js"), ".opencode/plugins/*.js"),
     hooks: Hooks::Plugin,
     mcp_file: (Spot::Own("opencode.json"), "opencode.json"),
     mcp: McpStyle::OpenCode,
     skills_folder: (Spot::Own("commands"), ".opencode/commands"),
     skills: SkillStyle { file: "spor-*.md", prefix: "/spor:", format: SkillFormat::NamedMarkdownCommand },
+    agent_skills_folder: (Spot::Own("skills"), ".opencode/skills"),
     next_step: None,
 };
 
@@ -230,19 +260,6 @@ impl Host {
     /// What the user must still do after the hooks have been written.
     pub fn step_after_install(self) -> Option<&'static str> {
         self.layout().next_step
-    }
-}
-
-impl HookStyle {
-    pub fn triggers(&self, host: Host) -> Vec<Trigger> {
-        let shared = [
-            (HookEvent::SessionStart, None),
-            (HookEvent::Prompt, None),
-            (HookEvent::PostTool, Some(self.tools)),
-            (HookEvent::SessionEnd, None),
-        ];
-        let shared = shared.map(|(event, matcher)| on(host.event_name(event), matcher, event));
-        [&shared, self.more].concat()
     }
 }
 

@@ -1,34 +1,33 @@
 //! Our entry among a host's MCP servers.
 //!
-//! Only its command is ours: what the user has added to it stays. So does another server named `spor`.
+//! Only its command is ours: what the user has added to it stays. So does another server of the same name.
 
 use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 
-use super::command::is_our_server;
+use super::Product;
+use super::command::{Programs, is_our_server};
 use super::json_file::{self, input, object_at, remove_if_empty, value_at};
 use super::layout::{Layout, McpStyle};
 use super::plan::{Edited, with_line_endings_of};
 
-const NAME: &str = "spor";
 const TOML_SERVERS: &str = "mcp_servers";
-/// Codex hides from a server every variable that is not asked for, and these say which graph is meant.
-const FORWARDED: [&str; 2] = ["SPOR_HOME", "XDG_CONFIG_HOME"];
 
-pub(super) fn add(text: Option<&str>, layout: &Layout, argv: &[String]) -> Edited {
+pub(super) fn add(text: Option<&str>, layout: &Layout, programs: &Programs) -> Edited {
+    let (product, argv) = (programs.product, &programs.mcp_argv());
     let (command, args) = (&argv[0], &argv[1..]);
     let entry = match layout.mcp {
-        McpStyle::Toml => return edit_toml(text, |document| add_to_toml(document, argv)),
+        McpStyle::Toml => return edit_toml(text, |document| add_to_toml(product, document, argv)),
         McpStyle::CommandAndArgs => json!({"command": command, "args": args}),
         McpStyle::Copilot => json!({"type": "local", "command": command, "args": args, "tools": ["*"]}),
         McpStyle::OpenCode => json!({"type": "local", "command": argv}),
     };
     json_file::edit(text, layout.allows_comments, |root| {
         let servers = object_at(root, json_key(layout))?;
-        if servers.get(NAME).is_none() {
-            servers.append(NAME, input(&entry));
-        } else if let Some(ours) = our_json_entry(&servers) {
+        if servers.get(product.name()).is_none() {
+            servers.append(product.name(), input(&entry));
+        } else if let Some(ours) = our_json_entry(product, &servers) {
             for key in ["command", "args"].into_iter().filter(|key| !entry[key].is_null()) {
                 json_file::set(&ours, key, &entry[key]);
             }
@@ -37,13 +36,13 @@ pub(super) fn add(text: Option<&str>, layout: &Layout, argv: &[String]) -> Edite
     })
 }
 
-pub(super) fn remove(text: Option<&str>, layout: &Layout) -> Edited {
+pub(super) fn remove(product: Product, text: Option<&str>, layout: &Layout) -> Edited {
     if layout.mcp == McpStyle::Toml {
         return edit_toml(text, |document| {
             if let Some(servers) = document.get_mut(TOML_SERVERS).and_then(Item::as_table_like_mut)
-                && servers.get(NAME).is_some_and(|entry| is_our_server(&toml_argv(entry)))
+                && servers.get(product.name()).is_some_and(|entry| is_our_server(product, &toml_argv(entry)))
             {
-                servers.remove(NAME);
+                servers.remove(product.name());
             }
             Ok(())
         });
@@ -51,7 +50,7 @@ pub(super) fn remove(text: Option<&str>, layout: &Layout) -> Edited {
     json_file::edit(text, layout.allows_comments, |root| {
         if let Some(property) = root.get(json_key(layout))
             && let Some(servers) = property.object_value()
-            && let Some(entry) = our_json_entry(&servers).and(servers.get(NAME))
+            && let Some(entry) = our_json_entry(product, &servers).and(servers.get(product.name()))
         {
             entry.remove();
             remove_if_empty(property);
@@ -64,13 +63,13 @@ fn json_key(layout: &Layout) -> &'static str {
     if layout.mcp == McpStyle::OpenCode { "mcp" } else { "mcpServers" }
 }
 
-fn our_json_entry(servers: &CstObject) -> Option<CstObject> {
-    let entry = servers.object_value(NAME)?;
+fn our_json_entry(product: Product, servers: &CstObject) -> Option<CstObject> {
+    let entry = servers.object_value(product.name())?;
     let words = ["command", "args"].iter().filter_map(|key| value_at(&entry, key)).flat_map(|found| match found {
         Value::Array(words) => words,
         word => vec![word],
     });
-    is_our_server(&serde_json::from_value::<Vec<String>>(words.collect()).ok()?).then_some(entry)
+    is_our_server(product, &serde_json::from_value::<Vec<String>>(words.collect()).ok()?).then_some(entry)
 }
 
 fn edit_toml(text: Option<&str>, change: impl FnOnce(&mut DocumentMut) -> Result<(), String>) -> Edited {
@@ -88,7 +87,7 @@ fn edit_toml(text: Option<&str>, change: impl FnOnce(&mut DocumentMut) -> Result
     Ok(Some(with_line_endings_of(source, edited)).filter(|edited| !edited.trim().is_empty()))
 }
 
-fn add_to_toml(document: &mut DocumentMut, argv: &[String]) -> Result<(), String> {
+fn add_to_toml(product: Product, document: &mut DocumentMut, argv: &[String]) -> Result<(), String> {
     let mut without_header = Table::new();
     without_header.set_implicit(true);
     let servers = document.entry(TOML_SERVERS).or_insert(without_header.into()).as_table_like_mut();
@@ -97,14 +96,14 @@ fn add_to_toml(document: &mut DocumentMut, argv: &[String]) -> Result<(), String
         entry.insert("command", value(&argv[0]));
         entry.insert("args", value(Array::from_iter(&argv[1..])));
     };
-    match servers.get_mut(NAME) {
+    match servers.get_mut(product.name()) {
         None => {
             let mut entry = Table::new();
             set_command(&mut entry);
-            entry.insert("env_vars", value(Array::from_iter(FORWARDED)));
-            servers.insert(NAME, entry.into());
+            entry.insert("env_vars", value(Array::from_iter(product.forwarded().iter().copied())));
+            servers.insert(product.name(), entry.into());
         }
-        Some(entry) if is_our_server(&toml_argv(entry)) && toml_argv(entry) != argv => {
+        Some(entry) if is_our_server(product, &toml_argv(entry)) && toml_argv(entry) != argv => {
             entry.as_table_like_mut().map(set_command);
         }
         Some(_) => {}

@@ -1,36 +1,37 @@
-//! Wiring Spor into a host: its hooks, its MCP server and its skills.
+//! Wiring a [`Product`] into a host: its hooks, its MCP server and its skills.
 //!
 //! An [`Installer`] reads the host's files and works out a [`Plan`]. It writes nothing, so a file that
 //! cannot be understood stops an install before anything has changed.
 
 pub mod agents_md;
+mod apply;
 mod command;
 mod hooks;
 mod json_file;
 mod layout;
 mod mcp;
+mod package;
 mod places;
 mod plan;
+mod product;
 mod skills;
 
 use std::path::{Path, PathBuf};
 
+pub use apply::Disk;
 pub use layout::Scope;
 pub use places::Places;
 pub use plan::{Change, Error, Part, Plan};
-pub use skills::SKILLS;
+pub use product::Product;
+pub use skills::{SKILLS, SPAR_SKILL};
 
 use crate::Host;
 use command::Programs;
 use layout::Hooks;
 
-const OPENCODE_PLUGIN: &str = include_str!("../../opencode/spor.js");
-/// Marks a file as wholly ours. The version follows it.
-const STAMP: &str = "Written by spor ";
-
 pub struct Installer<'a> {
     pub places: Places<'a>,
-    /// The folder that holds `spor` and `spor-hook`.
+    /// The folder that holds the product's programs.
     pub bin: &'a str,
     pub version: &'a str,
 }
@@ -46,8 +47,8 @@ pub struct Wired {
 
 impl Installer<'_> {
     pub fn install(&self, plan: &mut Plan, host: Host, scope: Scope) -> Result<(), Error> {
-        let (layout, programs) = (host.layout(), Programs::new(self.bin, host, scope));
-        let stamp = format!("{STAMP}{}. `spor upgrade` replaces this file.", self.version);
+        let product = self.places.product;
+        let (layout, programs) = (host.layout(), Programs::new(product, Some(self.bin), host, scope));
         let hook_file = self.places.hook_file(host, scope);
         match &layout.hooks {
             Hooks::Commands(style) => plan.edit(Part::Hooks, &hook_file, |text| {
@@ -55,24 +56,27 @@ impl Installer<'_> {
             })?,
             Hooks::Plugin => {
                 let argv = serde_json::Value::from(programs.hook_argv());
-                let source = OPENCODE_PLUGIN.replacen(r#"["spor-hook"]"#, &argv.to_string(), 1);
-                own(plan, Part::Hooks, &hook_file, format!("// {stamp}\n{source}"))?;
+                let source = product.opencode_plugin().replacen(
+                    &format!(r#"["{}"]"#, product.hook_program()),
+                    &argv.to_string(),
+                    1,
+                );
+                self.own(plan, Part::Hooks, &hook_file, format!("// {}\n{source}", self.stamp()))?;
             }
         }
-        plan.edit(Part::Mcp, &self.places.mcp_file(host, scope), |text| mcp::add(text, layout, &programs.mcp_argv()))?;
-        for (skill, file) in SKILLS.iter().zip(self.skill_files(host, scope)) {
-            own(plan, Part::Skill, &file, skill.render(&layout.skills, &stamp))?;
-        }
-        Ok(())
+        plan.edit(Part::Mcp, &self.places.mcp_file(host, scope), |text| mcp::add(text, layout, &programs))?;
+        self.skills(host, scope).into_iter().try_for_each(|(file, text)| self.own(plan, Part::Skill, &file, text))
     }
 
     pub fn uninstall(&self, plan: &mut Plan, host: Host, scope: Scope) -> Result<(), Error> {
         self.remove_hooks_and_skills(plan, host, scope)?;
         let file = self.places.mcp_file(host, scope);
-        plan.edit(Part::Mcp, &file, |text| if_spor_is_in(text, |text| mcp::remove(text, host.layout())))
+        plan.edit(Part::Mcp, &file, |text| {
+            self.if_we_are_in(text, |text| mcp::remove(self.places.product, text, host.layout()))
+        })
     }
 
-    /// `None` if Spor is not wired into this host. An MCP entry alone may be the user's own doing.
+    /// `None` if the product is not wired into this host. An MCP entry alone may be the user's own doing.
     pub fn inspect(&self, host: Host, scope: Scope) -> Result<Option<Wired>, Error> {
         let (mut removal, mut refresh) = (Plan::default(), Plan::default());
         self.remove_hooks_and_skills(&mut removal, host, scope)?;
@@ -80,7 +84,7 @@ impl Installer<'_> {
             return Ok(None);
         }
         self.install(&mut refresh, host, scope)?;
-        let version = removal.changes().find_map(|change| stamped_version(change.before.as_deref()?));
+        let version = removal.changes().find_map(|change| self.stamped_version(change.before.as_deref()?));
         Ok(Some(Wired { version: version.map(str::to_owned), stale: refresh.changes().next().is_some() }))
     }
 
@@ -88,44 +92,61 @@ impl Installer<'_> {
         let (layout, hook_file) = (host.layout(), self.places.hook_file(host, scope));
         match &layout.hooks {
             Hooks::Commands(style) => plan.edit(Part::Hooks, &hook_file, |text| {
-                if_spor_is_in(text, |text| {
+                self.if_we_are_in(text, |text| {
                     json_file::edit(text, layout.allows_comments, |root| {
-                        hooks::remove(root, style);
+                        hooks::remove(self.places.product, root, style);
                         Ok(())
                     })
                 })
             })?,
-            Hooks::Plugin => disown(plan, Part::Hooks, &hook_file)?,
+            Hooks::Plugin => self.disown(plan, Part::Hooks, &hook_file)?,
         }
-        self.skill_files(host, scope).try_for_each(|file| disown(plan, Part::Skill, &file))
+        self.skills(host, scope).iter().try_for_each(|(file, _)| self.disown(plan, Part::Skill, file))
     }
 
-    fn skill_files(&self, host: Host, scope: Scope) -> impl Iterator<Item = PathBuf> {
-        let folder = self.places.skills_folder(host, scope);
-        SKILLS.iter().map(move |skill| folder.join(host.layout().skills.file.replace('*', skill.name)))
-    }
-}
-
-/// Settings that cannot hold an entry of ours are none of our business, broken or not.
-fn if_spor_is_in(text: Option<&str>, edit: impl FnOnce(Option<&str>) -> plan::Edited) -> plan::Edited {
-    if text.is_some_and(|text| text.contains("spor")) { edit(text) } else { Ok(text.map(str::to_owned)) }
-}
-
-fn stamped_version(text: &str) -> Option<&str> {
-    Some(text.split_once(STAMP)?.1.split_whitespace().next()?.trim_end_matches('.'))
-}
-
-fn own(plan: &mut Plan, part: Part, file: &Path, contents: String) -> Result<(), Error> {
-    plan.edit(part, file, |text| match text {
-        // Git may have checked it out with CRLF.
-        Some(text) if text.replace("\r\n", "\n") == contents => Ok(Some(text.to_owned())),
-        Some(text) if !text.trim().is_empty() && stamped_version(text).is_none() => {
-            Err("Spor did not write this file and will not replace it; move it away".into())
+    /// Each skill's file and its text.
+    fn skills(&self, host: Host, scope: Scope) -> Vec<(PathBuf, String)> {
+        let (folder, style, stamp) = (self.places.skills_folder(host, scope), &host.layout().skills, self.stamp());
+        match self.places.product {
+            Product::Spor => SKILLS
+                .iter()
+                .map(|skill| (folder.join(style.file.replace('*', skill.name)), skill.render(style, &stamp)))
+                .collect(),
+            Product::Spar => vec![(folder.join("spar/SKILL.md"), skills::for_spar(&stamp))],
         }
-        _ => Ok(Some(contents)),
-    })
-}
+    }
 
-fn disown(plan: &mut Plan, part: Part, file: &Path) -> Result<(), Error> {
-    plan.edit(part, file, |text| Ok(text.filter(|text| stamped_version(text).is_none()).map(str::to_owned)))
+    fn stamp(&self) -> String {
+        let product = self.places.product;
+        format!("{}{}. `{}` replaces this file.", product.stamp(), self.version, product.refresher())
+    }
+
+    fn stamped_version<'t>(&self, text: &'t str) -> Option<&'t str> {
+        Some(text.split_once(self.places.product.stamp())?.1.split_whitespace().next()?.trim_end_matches('.'))
+    }
+
+    /// Settings that cannot hold an entry of ours are none of our business, broken or not.
+    fn if_we_are_in(&self, text: Option<&str>, edit: impl FnOnce(Option<&str>) -> plan::Edited) -> plan::Edited {
+        if text.is_some_and(|text| text.contains(self.places.product.name())) {
+            edit(text)
+        } else {
+            Ok(text.map(str::to_owned))
+        }
+    }
+
+    fn own(&self, plan: &mut Plan, part: Part, file: &Path, contents: String) -> Result<(), Error> {
+        plan.edit(part, file, |text| match text {
+            // Git may have checked it out with CRLF.
+            Some(text) if text.replace("\r\n", "\n") == contents => Ok(Some(text.to_owned())),
+            Some(text) if !text.trim().is_empty() && self.stamped_version(text).is_none() => Err(format!(
+                "{} did not write this file and will not replace it; move it away",
+                self.places.product.title()
+            )),
+            _ => Ok(Some(contents)),
+        })
+    }
+
+    fn disown(&self, plan: &mut Plan, part: Part, file: &Path) -> Result<(), Error> {
+        plan.edit(part, file, |text| Ok(text.filter(|text| self.stamped_version(text).is_none()).map(str::to_owned)))
+    }
 }

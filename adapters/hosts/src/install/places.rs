@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Product;
 use super::layout::{McpStyle, Paths, Scope, Spot};
 use crate::Host;
 
 #[derive(Clone, Copy)]
 pub struct Places<'a> {
+    pub product: Product,
     /// The user's home folder.
     pub home: &'a Path,
     /// The top level of the repo.
@@ -32,12 +34,16 @@ impl Places<'_> {
             // Of Claude Code's files, Copilot reads only the repo's.
             let is_read = host == caller || caller != Host::Copilot;
             let file = self.hook_file(host, scope);
-            is_read && file.is_file() && std::fs::read_to_string(file).is_ok_and(|text| text.contains("spor-hook"))
+            is_read
+                && file.is_file()
+                && std::fs::read_to_string(file).is_ok_and(|text| text.contains(self.product.hook_program()))
         })
     }
 
     pub fn hook_file(&self, host: Host, scope: Scope) -> PathBuf {
-        self.locate(host, scope, host.layout().hook_file)
+        let file = self.locate(host, scope, host.layout().hook_file);
+        let name = file.file_name().unwrap_or_default().to_string_lossy().replace('*', self.product.name());
+        file.with_file_name(name)
     }
 
     pub(super) fn mcp_file(&self, host: Host, scope: Scope) -> PathBuf {
@@ -47,7 +53,12 @@ impl Places<'_> {
     }
 
     pub(super) fn skills_folder(&self, host: Host, scope: Scope) -> PathBuf {
-        self.locate(host, scope, host.layout().skills_folder)
+        let layout = host.layout();
+        self.locate(
+            host,
+            scope,
+            if self.product == Product::Spor { layout.skills_folder } else { layout.agent_skills_folder },
+        )
     }
 
     fn moved_folder(&self, host: Host) -> Option<PathBuf> {

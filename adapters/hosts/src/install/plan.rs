@@ -11,10 +11,13 @@ const BOM: &str = "\u{feff}";
 pub(super) type Edited = Result<Option<String>, String>;
 
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", file.display())]
-pub struct Error {
-    file: PathBuf,
-    cause: String,
+#[error("{0}")]
+pub struct Error(pub(super) String);
+
+impl Error {
+    pub(super) fn in_file(file: &Path, cause: String) -> Self {
+        Self(format!("{}: {cause}", file.display()))
+    }
 }
 
 /// What a file is changed for.
@@ -24,6 +27,7 @@ pub enum Part {
     Mcp,
     Skill,
     Instructions,
+    Manifest,
 }
 
 #[derive(Debug)]
@@ -50,7 +54,7 @@ impl Plan {
         file: &Path,
         edit: impl FnOnce(Option<&str>) -> Edited,
     ) -> Result<(), Error> {
-        let failure = |cause| Error { file: file.to_owned(), cause };
+        let failure = |cause| Error::in_file(file, cause);
         let at = match self.0.iter().position(|change| same_file(&change.file, file)) {
             Some(at) => at,
             None => {

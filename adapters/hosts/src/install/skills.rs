@@ -18,15 +18,30 @@ macro_rules! skills {
 
 pub const SKILLS: &[Skill] = skills!["brief", "correct", "defer", "ask", "next", "onboard", "backfill", "manual"];
 
+/// spar's one skill, laid out like Spor's. `spar guide` prints its sections.
+pub const SPAR_SKILL: &str = include_str!("../../skills/spar.md");
+
+pub(super) fn for_spar(stamp: &str) -> String {
+    with_header(stamp, "name: spar\n", SPAR_SKILL)
+}
+
+/// The description and the instructions. A JSON string is also a YAML and a TOML string.
+fn parts(text: &str) -> (Value, &str) {
+    let (description, body) = text.split_once("\n\n").unwrap_or_default();
+    (description.replace('\n', " ").into(), body)
+}
+
+fn with_header(stamp: &str, name_line: &str, text: &str) -> String {
+    let (description, body) = parts(text);
+    format!("---\n# {stamp}\n{name_line}description: {description}\n---\n\n{body}")
+}
+
 impl Skill {
     pub(super) fn render(&self, style: &SkillStyle, stamp: &str) -> String {
         let text = self.text.replace("/spor:", style.prefix);
-        let (description, body) = text.split_once("\n\n").unwrap_or_default();
-        // A JSON string is also a YAML and a TOML string.
-        let description = Value::from(description.replace('\n', " "));
+        let (description, body) = parts(&text);
         let request = "What the user added, if anything:";
-        let markdown =
-            |name_line: &str| format!("---\n# {stamp}\n{name_line}description: {description}\n---\n\n{body}");
+        let markdown = |name_line: &str| with_header(stamp, name_line, &text);
         let command = |name_line: &str| format!("{}\n{request} $ARGUMENTS\n", markdown(name_line));
         match style.format {
             SkillFormat::MarkdownCommand => command(""),

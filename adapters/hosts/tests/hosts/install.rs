@@ -5,10 +5,10 @@ use std::path::Path;
 use proptest::prelude::*;
 use serde_json::json;
 use spor_hosts::Host;
-use spor_hosts::install::{Installer, Places, Plan, Scope, agents_md};
+use spor_hosts::install::{Installer, Places, Plan, Product, Scope, agents_md};
 
 fn installer<'a>(home: &'a Path, bin: &'a str) -> Installer<'a> {
-    Installer { places: Places { home, repo: home, env: &|_| None }, bin, version: "1.0.0" }
+    Installer { places: Places { product: Product::Spor, home, repo: home, env: &|_| None }, bin, version: "1.0.0" }
 }
 
 proptest! {
@@ -49,5 +49,27 @@ proptest! {
         }
         agents_md::remove(&mut plan, repo.path()).unwrap();
         prop_assert_eq!(plan.changes().map(|change| &change.after).next(), None);
+    }
+}
+
+#[test]
+fn each_product_comes_and_goes_without_touching_the_other() {
+    let home = tempfile::tempdir().unwrap();
+    let spor = installer(home.path(), "/bin");
+    let spar = Installer { places: Places { product: Product::Spar, ..spor.places }, ..spor };
+    let files =
+        |plan: &Plan| plan.changes().map(|change| (change.file.clone(), change.after.clone())).collect::<Vec<_>>();
+    for host in Host::ALL {
+        for (staying, passing) in [(&spor, &spar), (&spar, &spor)] {
+            let mut plan = Plan::default();
+            staying.install(&mut plan, host, Scope::User).unwrap();
+            let alone = files(&plan);
+            passing.install(&mut plan, host, Scope::User).unwrap();
+            let both = files(&plan);
+            staying.install(&mut plan, host, Scope::User).unwrap();
+            assert_eq!(files(&plan), both, "{host}");
+            passing.uninstall(&mut plan, host, Scope::User).unwrap();
+            assert_eq!(files(&plan), alone, "{host}");
+        }
     }
 }

@@ -101,12 +101,12 @@ fn a_patch_in_a_script_follows_cd_and_does_not_hide_a_commit() {
     let expected = edits(&[("/repo/my docs/a.md", "alpha\n")]);
     assert_eq!(tool("Bash", json!({"command": script})), expected);
     let command = script + "git commit -am done";
-    assert_eq!(tool("Bash", json!({"command": command})), ToolUse::Shell { command });
+    assert_eq!(tool("Bash", json!({"command": command})), ToolUse::Shell { command, folder: None });
 }
 
 #[test]
 fn shell_commands_and_other_tools_are_told_apart() {
-    let listing = ToolUse::Shell { command: "ls".into() };
+    let listing = ToolUse::Shell { command: "ls".into(), folder: None };
     assert_eq!(tool("run_shell_command", json!({"command": "ls"})), listing);
     assert_eq!(tool("shell", json!({"command": ["bash", "-lc", "ls"]})), listing);
     assert_eq!(tool("Read", json!({"file_path": "a.md"})), ToolUse::Other);

@@ -27,7 +27,7 @@ fn assert_understood(tool: Option<ToolUse>, path: &PathBuf) {
         Some(ToolUse::Edit(files)) => {
             assert!(files.iter().all(|file| file.path.is_absolute() && !file.new_text.is_empty()), "{path:?}")
         }
-        Some(ToolUse::Shell { command }) => assert!(!command.is_empty(), "{path:?}"),
+        Some(ToolUse::Shell { command, .. }) => assert!(!command.is_empty(), "{path:?}"),
         other => panic!("{path:?} read as {other:?}"),
     }
 }

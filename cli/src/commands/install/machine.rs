@@ -7,7 +7,7 @@ use itertools::iproduct;
 use serde_json::{Value, json};
 use spor_hook::Launcher;
 use spor_hosts::Host;
-use spor_hosts::install::{Error, Installer, Places, Scope, Wired};
+use spor_hosts::install::{Error, Installer, Places, Product, Scope, Wired};
 
 use crate::context::Context;
 
@@ -43,7 +43,12 @@ impl<'a> Machine<'a> {
     }
 
     pub fn installer(&self) -> Installer<'_> {
-        let places = Places { home: &self.home, repo: &self.context.site.workspace.root, env: &self.env };
+        let places = Places {
+            product: Product::Spor,
+            home: &self.home,
+            repo: &self.context.site.workspace.root,
+            env: &self.env,
+        };
         Installer { places, bin: &self.bin, version: VERSION }
     }
 
