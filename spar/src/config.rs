@@ -82,7 +82,7 @@ impl Config {
 
     /// The deepest project that holds an absolute path, as it is spelled or with its links resolved.
     pub fn locate(&self, path: &Path) -> Option<Place<'_>> {
-        let resolved = real(path);
+        let (resolved, path) = (real(path), spor_hosts::without_dots(path));
         let places = self.projects.iter().filter_map(|project| {
             let below = |root: &Path| resolved.strip_prefix(root).or_else(|_| path.strip_prefix(root)).ok();
             let relative = below(&project.path).or_else(|| below(&project.path.canonicalize().ok()?))?;
@@ -118,11 +118,11 @@ impl Place<'_> {
 
 /// Resolves the links in as much of a path as exists.
 pub(crate) fn real(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|known| {
+    let resolved: Option<PathBuf> = path.ancestors().find_map(|known| {
         let rest = path.strip_prefix(known).ok()?;
         Some(known.canonicalize().ok()?.components().chain(rest.components()).collect())
     });
-    resolved.unwrap_or_else(|| path.to_owned())
+    spor_hosts::without_dots(resolved.as_deref().unwrap_or(path))
 }
 
 fn file(home: &Path) -> PathBuf {

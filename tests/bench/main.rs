@@ -12,6 +12,7 @@ mod load;
 mod mcp;
 mod pages;
 mod report;
+mod spar;
 mod store;
 
 use itertools::Itertools;

@@ -28,7 +28,7 @@ use spor_hosts::without_dots;
 const HOLE: char = '\u{fffc}';
 const LARGEST_BYTES: usize = 1 << 20;
 /// The parser recurses, so these two keep it within its stack.
-const MOST_TOKENS: usize = 20_000;
+const MOST_TOKENS: usize = 4_000;
 const MOST_OPEN_BRACKETS: i32 = 500;
 /// Loops and functions multiply the commands to look at.
 const MOST_COMMANDS: usize = 5_000;

@@ -8,11 +8,13 @@ pub(crate) mod report;
 pub(crate) mod setup;
 pub(crate) mod tasks;
 
+use std::io::ErrorKind;
+
 use itertools::Itertools;
 
 use crate::desk::Desk;
 use crate::text::concept_key;
-use crate::{Machine, Reply, Result, refuse};
+use crate::{Error, Machine, Reply, Result, refuse};
 
 const CONCEPT_CHARS: usize = 120;
 const MOST_CONCEPTS: usize = 20;
@@ -25,10 +27,20 @@ pub(crate) fn at_desk(
     work: impl FnOnce(&mut Desk<'_>) -> Result<Reply>,
 ) -> Result<Reply> {
     let config = machine.require_setup()?;
-    let mut desk = Desk::open(machine, &config, session, None)?;
-    let reply = work(&mut desk)?;
-    desk.save()?;
-    Ok(reply)
+    let outcome = Desk::open(machine, &config, session, None).and_then(|mut desk| {
+        let reply = work(&mut desk)?;
+        desk.save()?;
+        Ok(reply)
+    });
+    match outcome {
+        // Hooks run outside an agent's sandbox, so the gate is shut and needs another way to be opened.
+        Err(Error::Io(error) | Error::Journal(spor_journal::Error::Io(error)))
+            if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) =>
+        {
+            refuse!("{error}; from a sandbox, run this with leave to write there, or use spar's MCP tools with this session")
+        }
+        outcome => outcome,
+    }
 }
 
 fn admit_concepts(machine: &Machine, typed: &[String]) -> Result<Vec<String>> {

@@ -45,7 +45,8 @@ impl Model {
         model
     }
 
-    /// One more call, to be made when a request offers that tool.
+    /// One more call, to be made when a request offers that tool. `{session}` in its arguments stands for the
+    /// id that the request last named after `--session`.
     pub fn will_call(&self, tool: &'static str, arguments: Value) {
         self.state.lock().unwrap().calls.push_back(Reply::Call(tool, arguments));
     }
@@ -63,7 +64,7 @@ fn serve(stream: TcpStream, state: &Mutex<State>) -> Option<()> {
     let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
     let mut body = String::new();
     stream.by_ref().take(length.unwrap_or(0)).read_to_string(&mut body).ok()?;
-    let protocol: Option<fn(Reply) -> Vec<Value>> = match head.first()?.split([' ', '?']).nth(1)? {
+    let protocol: Option<fn(Reply, usize) -> Vec<Value>> = match head.first()?.split([' ', '?']).nth(1)? {
         "/v1/messages" => Some(anthropic),
         "/v1/responses" => Some(responses),
         "/v1/chat/completions" => Some(chat),
@@ -71,7 +72,11 @@ fn serve(stream: TcpStream, state: &Mutex<State>) -> Option<()> {
         _ => None,
     };
     let (status, text) = match protocol {
-        Some(protocol) => ("200 OK", protocol(choose(body, &mut state.lock().unwrap())).iter().map(event).collect()),
+        Some(protocol) => {
+            let mut state = state.lock().unwrap();
+            // Hosts merge messages and calls that share an id, so each reply has a number.
+            ("200 OK", protocol(choose(body, &mut state), state.requests.len()).iter().map(event).collect())
+        }
         None => ("404 Not Found", String::new()),
     };
     let headers = format!("content-type: text/event-stream\r\ncontent-length: {}\r\nconnection: close", text.len());
@@ -83,8 +88,15 @@ fn choose(body: String, state: &mut State) -> Reply {
     let is_offered =
         |call: &mut Reply| matches!(call, Reply::Call(tool, _) if tools.contains(&format!("\"name\":\"{tool}\"")));
     let reply = if body.contains(DISTILLING) { Some(Reply::Text(NODE)) } else { state.calls.pop_front_if(is_offered) };
+    let reply = match reply {
+        Some(Reply::Call(tool, arguments)) => {
+            let session = body.rsplit("--session ").next().and_then(|rest| rest.split(' ').next()).unwrap_or_default();
+            Reply::Call(tool, serde_json::from_str(&arguments.to_string().replace("{session}", session)).unwrap())
+        }
+        reply => reply.unwrap_or(Reply::Text(ANSWER)),
+    };
     state.requests.push(body);
-    reply.unwrap_or(Reply::Text(ANSWER))
+    reply
 }
 
 fn event(data: &Value) -> String {
@@ -95,19 +107,19 @@ fn event(data: &Value) -> String {
     }
 }
 
-fn anthropic(reply: Reply) -> Vec<Value> {
+fn anthropic(reply: Reply, number: usize) -> Vec<Value> {
     let (block, delta, stop) = match reply {
         Reply::Text(text) => {
             (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
         }
         Reply::Call(name, input) => (
-            json!({"type": "tool_use", "id": format!("toolu_{name}"), "name": name, "input": {}}),
+            json!({"type": "tool_use", "id": format!("toolu_{number}"), "name": name, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             "tool_use",
         ),
     };
     let usage = json!({"input_tokens": 50, "output_tokens": 5});
-    let message = json!({"id": format!("msg_{}", block["name"].as_str().unwrap_or("text")), "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage});
+    let message = json!({"id": format!("msg_{number}"), "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage});
     vec![
         json!({"type": "message_start", "message": message}),
         json!({"type": "content_block_start", "index": 0, "content_block": block}),
@@ -118,16 +130,16 @@ fn anthropic(reply: Reply) -> Vec<Value> {
     ]
 }
 
-fn responses(reply: Reply) -> Vec<Value> {
+fn responses(reply: Reply, number: usize) -> Vec<Value> {
     let item = match reply {
         Reply::Text(text) => {
-            json!({"type": "message", "id": "msg_a", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
+            json!({"type": "message", "id": format!("msg_{number}"), "role": "assistant", "content": [{"type": "output_text", "text": text}]})
         }
         Reply::Call(name, arguments @ Value::Object(_)) => {
-            json!({"type": "function_call", "id": "item_b", "call_id": "call_b", "name": name, "arguments": arguments.to_string()})
+            json!({"type": "function_call", "call_id": format!("call_{number}"), "name": name, "arguments": arguments.to_string()})
         }
         Reply::Call(name, input) => {
-            json!({"type": "custom_tool_call", "id": "item_a", "call_id": "call_a", "name": name, "input": input})
+            json!({"type": "custom_tool_call", "call_id": format!("call_{number}"), "name": name, "input": input})
         }
     };
     let usage = json!({"input_tokens": 50, "output_tokens": 5, "total_tokens": 55});
@@ -138,11 +150,11 @@ fn responses(reply: Reply) -> Vec<Value> {
     ]
 }
 
-fn chat(reply: Reply) -> Vec<Value> {
+fn chat(reply: Reply, number: usize) -> Vec<Value> {
     let (delta, stop) = match reply {
         Reply::Text(text) => (json!({"role": "assistant", "content": text}), "stop"),
         Reply::Call(name, input) => {
-            let call = json!({"index": 0, "id": format!("call_{name}"), "type": "function", "function": {"name": name, "arguments": input.to_string()}});
+            let call = json!({"index": 0, "id": format!("call_{number}"), "type": "function", "function": {"name": name, "arguments": input.to_string()}});
             (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
         }
     };
@@ -154,7 +166,7 @@ fn chat(reply: Reply) -> Vec<Value> {
     vec![chunk(delta, None), chunk(json!({}), Some(stop)), json!("[DONE]")]
 }
 
-fn gemini(reply: Reply) -> Vec<Value> {
+fn gemini(reply: Reply, _: usize) -> Vec<Value> {
     let part = match reply {
         Reply::Text(text) => json!({"text": text}),
         Reply::Call(name, args) => json!({"functionCall": {"name": name, "args": args}}),

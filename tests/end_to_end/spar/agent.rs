@@ -74,7 +74,8 @@ impl Agent {
     /// Why it may not end its turn, if it may not.
     #[track_caller]
     pub fn stop(&self) -> String {
-        let answer = self.hook("handover", "Stop", json!({"stop_hook_active": false, "last_assistant_message": "Over to you."}));
+        let answer =
+            self.hook("handover", "Stop", json!({"stop_hook_active": false, "last_assistant_message": "Over to you."}));
         assert!(answer.is_null() || answer["decision"] == "block", "{answer}");
         text(&answer["reason"])
     }

@@ -10,7 +10,8 @@ fn bad_input_gets_one_line_and_changes_nothing() {
     let world = World::sparring();
     world.spar("log --session s --concept a --model b --reality c");
     world.write("empty.md", "# No steps\n");
-    let before = (tree(&world.spar_home().join("state")), tree(&world.cwd), world.spar("stats --json"), world.spar("setup"));
+    let before =
+        (tree(&world.spar_home().join("state")), tree(&world.cwd), world.spar("stats --json"), world.spar("setup"));
     let long = format!("predict --session t --q1 {}", "x".repeat(4_001));
     for (line, cause) in [
         ("statz", "'stats'"),
@@ -48,7 +49,8 @@ fn bad_input_gets_one_line_and_changes_nothing() {
     ] {
         assert_holds(&world.spar_refused(line), &[cause]);
     }
-    let after = (tree(&world.spar_home().join("state")), tree(&world.cwd), world.spar("stats --json"), world.spar("setup"));
+    let after =
+        (tree(&world.spar_home().join("state")), tree(&world.cwd), world.spar("stats --json"), world.spar("setup"));
     assert_eq!(after, before);
 }
 
@@ -56,7 +58,10 @@ fn bad_input_gets_one_line_and_changes_nothing() {
 fn setup_updates_a_project_and_keeps_what_it_does_not_know() {
     let world = World::new();
     let entry = json!({"path": format!("{}/", world.cwd.display()), "stack": ".NET", "note": "mine"});
-    let file = world.write(world.spar_home().join("config.json"), json!({"mine": 1, "focusDays": -3, "projects": [entry]}).to_string());
+    let file = world.write(
+        world.spar_home().join("config.json"),
+        json!({"mine": 1, "focusDays": -3, "projects": [entry]}).to_string(),
+    );
     world.spar("setup --project ../shop --test-command 'dotnet test' --language nl");
     let config = world.at("src").spar_json("setup --stack C#");
     assert_eq!(config["projects"], json!([{"path": world.cwd, "stack": "C#", "testCommand": "dotnet test"}]));

@@ -15,7 +15,9 @@ fn a_fresh_install_does_nothing_and_creates_nothing() {
     for line in ["", "stats", "due", "focus", "setup", "guide", "activation"] {
         agent.world.spar(line);
     }
-    for line in ["predict --session s1", "log --session s1 --concept a --model b --reality c", "focus a", "activation skill"] {
+    for line in
+        ["predict --session s1", "log --session s1 --concept a --model b --reality c", "focus a", "activation skill"]
+    {
         assert_holds(&agent.world.spar_refused(line), &["spar setup --project"]);
     }
     assert!(!agent.world.spar_home().exists());
@@ -25,7 +27,9 @@ fn a_fresh_install_does_nothing_and_creates_nothing() {
 fn a_hook_that_is_called_wrongly_is_silent() {
     let world = World::sparring();
     let write = json!({"session_id": "s1", "tool_name": "Write", "tool_input": {"file_path": "a.js"}}).to_string();
-    let shell = |command: String| json!({"session_id": "s1", "tool_name": "Bash", "tool_input": {"command": command}}).to_string();
+    let shell = |command: String| {
+        json!({"session_id": "s1", "tool_name": "Bash", "tool_input": {"command": command}}).to_string()
+    };
     assert_ne!(world.run(SPAR, "hook gate", &write).ok(), "");
     for (line, payload) in [
         ("hook", write.clone()),
@@ -36,7 +40,8 @@ fn a_hook_that_is_called_wrongly_is_silent() {
         ("hook gate", write[..40].to_owned()),
         ("hook due", String::new()),
         ("hook gate", shell("$(".repeat(50_000))),
-        ("hook gate", shell("if ".repeat(19_000))),
+        ("hook gate", shell("if ".repeat(3_990))),
+        ("hook gate", shell("if ".repeat(30_000))),
     ] {
         let outcome = world.run(SPAR, line, payload);
         assert_eq!((outcome.code, outcome.stdout.as_str(), outcome.stderr.as_str()), (Some(0), "", ""), "{line}");

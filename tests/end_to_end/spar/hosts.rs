@@ -20,16 +20,25 @@ fn spar_comes_and_goes_beside_spor() {
     world.spor(&format!("install {ALL}"));
     let user = world.root.join("user");
     let before = tree(&user);
-    assert_holds(&world.spar("install --dry-run"), &["would update", "hook gate --agent claude-code", "Nothing was changed"]);
+    assert_holds(
+        &world.spar("install --dry-run"),
+        &["would update", "hook gate --agent claude-code", "Nothing was changed"],
+    );
     assert_eq!(tree(&user), before);
 
-    assert_holds(&world.spar("install"), &["settings.json.spar-backup", "Claude Code, Codex, Gemini CLI, Cursor, Copilot CLI, OpenCode"]);
+    assert_holds(
+        &world.spar("install"),
+        &["settings.json.spar-backup", "Claude Code, Codex, Gemini CLI, Cursor, Copilot CLI, OpenCode"],
+    );
     let installed = tree(&user);
     assert_holds(&world.spar("install"), &["already installed"]);
     assert_holds(&world.spor("install --all"), &["already installed"]);
     assert_eq!(tree(&user), installed);
     // Codex approves a hook by its position.
-    assert_holds(&read(&world, "user/.codex/hooks.json")["hooks"]["PostToolUse"].to_string(), &["spor-hook", "hook skeleton"]);
+    assert_holds(
+        &read(&world, "user/.codex/hooks.json")["hooks"]["PostToolUse"].to_string(),
+        &["spor-hook", "hook skeleton"],
+    );
 
     world.spar("uninstall");
     let mut after = tree(&user);
@@ -40,7 +49,8 @@ fn spar_comes_and_goes_beside_spor() {
 #[test]
 fn the_older_spars_hooks_are_replaced_and_broken_settings_are_refused() {
     let world = World::new();
-    let old = json!({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "spar hook gate"}]}]}}).to_string();
+    let old =
+        json!({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "spar hook gate"}]}]}}).to_string();
     let file = world.write(world.root.join("user/.claude/settings.json"), &old);
     world.spar("install --agent claude-code");
     assert_eq!(std::fs::read_to_string(&file).unwrap().matches("hook gate").count(), 1);
@@ -58,7 +68,8 @@ fn cursor_always_gets_an_answer_from_the_gate() {
     world.spar("install cursor");
     let hooks = read(&world, "user/.cursor/hooks.json")["hooks"].take();
     let fire = |line: &str, fields: Value| -> Value {
-        let mut payload = json!({"conversation_id": "c1", "cursor_version": "3.20", "workspace_roots": [world.cwd], "cwd": ""});
+        let mut payload =
+            json!({"conversation_id": "c1", "cursor_version": "3.20", "workspace_roots": [world.cwd], "cwd": ""});
         payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         let line = shlex::try_join(["-c", line]).unwrap();
         serde_json::from_str(&world.at("..").run("sh", &line, payload.to_string()).ok()).unwrap()
@@ -104,16 +115,57 @@ fn the_plugin_has_the_hooks_that_install_writes() {
 #[ignore = "needs SPOR_TEST_DATA"]
 fn recorded_payloads_drive_every_hook_at_each_level() {
     for (host, [start, prompt, write, shell, written, stop]) in [
-        ("claude", ["SessionStart.startup", "UserPromptSubmit", "PreToolUse.Write", "PreToolUse.Bash", "PostToolUse.Write", "Stop"]),
-        ("codex", ["SessionStart.startup", "UserPromptSubmit", "PreToolUse.apply_patch", "PreToolUse.Bash", "PostToolUse.apply_patch", "Stop"]),
-        ("gemini", ["SessionStart.startup", "BeforeAgent", "BeforeTool.write_file", "BeforeTool.run_shell_command", "AfterTool.write_file", "AfterAgent"]),
-        ("copilot", ["sessionStart.new", "userPromptSubmitted", "preToolUse.create", "preToolUse.bash", "postToolUse.create", "agentStop"]),
+        (
+            "claude",
+            [
+                "SessionStart.startup",
+                "UserPromptSubmit",
+                "PreToolUse.Write",
+                "PreToolUse.Bash",
+                "PostToolUse.Write",
+                "Stop",
+            ],
+        ),
+        (
+            "codex",
+            [
+                "SessionStart.startup",
+                "UserPromptSubmit",
+                "PreToolUse.apply_patch",
+                "PreToolUse.Bash",
+                "PostToolUse.apply_patch",
+                "Stop",
+            ],
+        ),
+        (
+            "gemini",
+            [
+                "SessionStart.startup",
+                "BeforeAgent",
+                "BeforeTool.write_file",
+                "BeforeTool.run_shell_command",
+                "AfterTool.write_file",
+                "AfterAgent",
+            ],
+        ),
+        (
+            "copilot",
+            [
+                "sessionStart.new",
+                "userPromptSubmitted",
+                "preToolUse.create",
+                "preToolUse.bash",
+                "postToolUse.create",
+                "agentStop",
+            ],
+        ),
     ] {
         for level in 0..=3 {
             let world = World::new().with_example();
             let fire = |hook: &str, name: &str| {
                 let recorded = std::fs::read_to_string(test_data().join(format!("hosts/{host}/{name}.json"))).unwrap();
-                let mut payload: Value = serde_json::from_str(&recorded.replace("/home/user/project", world.cwd.to_str().unwrap())).unwrap();
+                let mut payload: Value =
+                    serde_json::from_str(&recorded.replace("/home/user/project", world.cwd.to_str().unwrap())).unwrap();
                 payload["session_id"] = "s".into();
                 world.run(SPAR, &format!("hook {hook} --agent {host}"), payload.to_string()).ok()
             };

@@ -17,12 +17,16 @@ fn stopped() -> Agent {
     yesterday.prompt("Charge orders");
     yesterday.spar("log --concept 'side effects' --model 'a rollback undoes the charge' --reality 'it stays charged'");
     assert_eq!(yesterday.start(), "");
-    assert_holds(&agent.start(), &["<spar-context>", "\"side effects\"", "Charge orders", "stays charged", "spar review g-0001"]);
+    assert_holds(
+        &agent.start(),
+        &["<spar-context>", "\"side effects\"", "Charge orders", "stays charged", "spar review g-0001"],
+    );
     assert_eq!(agent.start(), "");
 
     agent.prompt("Add order cancellation");
     assert_eq!(agent.shell("cat src/orders.js | grep ship > /dev/null"), Told::default());
-    let commands = ["spar suggest-level --session s1 ", "spar predict --session s1 ", "spar mark --session s1 --trivial"];
+    let commands =
+        ["spar suggest-level --session s1 ", "spar predict --session s1 ", "spar mark --session s1 --trivial"];
     assert_holds(&agent.write("src/cancel.js", SOLUTION).denial, &commands);
     assert_holds(&agent.shell("cd src && echo x >> orders.js").denial, &commands);
     assert_eq!(agent.stop(), "");
@@ -51,7 +55,10 @@ fn level_0_asks_nothing_first() {
 #[test]
 fn level_1_predicts_and_compares() {
     let agent = stopped();
-    assert_holds(&agent.spar("suggest-level --concept refunds"), &["level 1 (standard), no open gaps", "3. Where will this go wrong?"]);
+    assert_holds(
+        &agent.spar("suggest-level --concept refunds"),
+        &["level 1 (standard), no open gaps", "3. Where will this go wrong?"],
+    );
     // The user's answers arrive as a prompt, which must not cost the task its level.
     agent.prompt("1. in Orders 2. set the status 3. a second click");
     assert_holds(&agent.write("src/cancel.js", SOLUTION).denial, &["level 1", "spar predict"]);
@@ -68,9 +75,15 @@ fn level_1_predicts_and_compares() {
 #[test]
 fn level_2_leaves_a_marker_and_a_test_and_compares_with_the_withheld_solution() {
     let agent = stopped();
-    assert_holds(&agent.spar("suggest-level --concept 'Side Effects'"), &["level 2 (skeleton), 1 open gap on \"Side Effects\""]);
+    assert_holds(
+        &agent.spar("suggest-level --concept 'Side Effects'"),
+        &["level 2 (skeleton), 1 open gap on \"Side Effects\""],
+    );
     assert_holds(&agent.spar(&format!("predict {ANSWERS}")), &["TODO(spar:", "spar propose"]);
-    assert_holds(&agent.write("src/cancel.js", SOLUTION).context, &["no file that you have written holds a `TODO(spar:"]);
+    assert_holds(
+        &agent.write("src/cancel.js", SOLUTION).context,
+        &["no file that you have written holds a `TODO(spar:"],
+    );
     assert_holds(&agent.shell("echo '// wiring' >> src/orders.js").context, &["TODO(spar:"]);
     assert_eq!(agent.shell(&format!("cat > src/cancel.js <<'EOF'\n{SKELETON}EOF")), Told::default());
     propose(&agent);
@@ -83,7 +96,14 @@ fn level_2_leaves_a_marker_and_a_test_and_compares_with_the_withheld_solution() 
     // The user takes hours over their part.
     agent.world.write("src/cancel.js", USERS);
     agent.at("17:00").prompt("done");
-    assert_holds(&agent.spar("done"), &["src/cancel.js: - is the agent's solution", "\n-  await mark(id);\n   await refund", "src/orders.js: identical"]);
+    assert_holds(
+        &agent.spar("done"),
+        &[
+            "src/cancel.js: - is the agent's solution",
+            "\n-  await mark(id);\n   await refund",
+            "src/orders.js: identical",
+        ],
+    );
 }
 
 #[test]

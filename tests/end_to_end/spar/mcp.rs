@@ -12,9 +12,17 @@ fn converse(world: &World, requests: &[(&str, Value)]) -> Vec<Value> {
 
     let mut server = world.command(SPAR, "mcp").spawn().unwrap();
     let mut answers = BufReader::new(server.stdout.take().unwrap()).lines();
-    let hello = ("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}));
+    let hello = (
+        "initialize",
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}),
+    );
     let ask = |(method, params): &(&str, Value)| {
-        writeln!(server.stdin.as_ref().unwrap(), "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).unwrap();
+        writeln!(
+            server.stdin.as_ref().unwrap(),
+            "{}",
+            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        )
+        .unwrap();
         serde_json::from_str::<Value>(&answers.next().unwrap().unwrap()).unwrap()["result"].take()
     };
     let mut results: Vec<Value> = [&hello].into_iter().chain(requests).map(ask).collect();
@@ -23,9 +31,14 @@ fn converse(world: &World, requests: &[(&str, Value)]) -> Vec<Value> {
 }
 
 fn call(world: &World, calls: &[(&str, Value)]) -> Vec<String> {
-    let requests: Vec<_> = calls.iter().map(|(name, arguments)| ("tools/call", json!({"name": name, "arguments": arguments}))).collect();
+    let requests: Vec<_> =
+        calls.iter().map(|(name, arguments)| ("tools/call", json!({"name": name, "arguments": arguments}))).collect();
     let said = |result: &Value| {
-        format!("{}{}", if result["isError"] == true { "refused: " } else { "" }, result["content"][0]["text"].as_str().unwrap())
+        format!(
+            "{}{}",
+            if result["isError"] == true { "refused: " } else { "" },
+            result["content"][0]["text"].as_str().unwrap()
+        )
     };
     converse(world, &requests).iter().map(said).collect()
 }
@@ -54,10 +67,23 @@ fn a_client_with_no_hooks_has_the_whole_loop_but_the_gate() {
             ("log_gap", json!({"concept": "locks", "your_model": "a", "reality": "b", "kind": "oops"})),
         ],
     );
-    let expected = ["level 1", "level 1", "g-0001", "level 2", "closing review", "1/2", "nothing is due", "refused: name", "refused: bad arguments: kind"];
+    let expected = [
+        "level 1",
+        "level 1",
+        "g-0001",
+        "level 2",
+        "closing review",
+        "1/2",
+        "nothing is due",
+        "refused: name",
+        "refused: bad arguments: kind",
+    ];
     said.iter().zip(expected).for_each(|(said, part)| assert_holds(said, &[part]));
 
-    let said = call(&world.on_day("2027-03-11"), &[("next_due", json!({})), ("review_gap", json!({"gap_id": "g-0001", "correct": true}))]);
+    let said = call(
+        &world.on_day("2027-03-11"),
+        &[("next_due", json!({})), ("review_gap", json!({"gap_id": "g-0001", "correct": true}))],
+    );
     assert_holds(&said.concat(), &["\"locks\"", "review_gap", "box 2"]);
 }
 

@@ -1,9 +1,9 @@
 //! spar as its users meet it. Its home is `.spar` in the scratch user's folder.
 
-mod cards;
-mod dashboard;
 mod agent;
+mod cards;
 mod commands;
+mod dashboard;
 mod failing_open;
 mod hosts;
 mod levels;
@@ -31,7 +31,9 @@ impl World {
     /// Puts a copy of the example project in this folder, and has spar track it.
     pub fn with_example(self) -> Self {
         let example = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../spar/example"));
-        for file in ["package.json", ".gitignore", "src/orders.js", "src/payments.js", "src/store.js", "test/orders.test.js"] {
+        for file in
+            ["package.json", ".gitignore", "src/orders.js", "src/payments.js", "src/store.js", "test/orders.test.js"]
+        {
             self.write(file, std::fs::read(example.join(file)).unwrap());
         }
         self.spar("setup --project . --stack JavaScript");

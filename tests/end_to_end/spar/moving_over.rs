@@ -12,7 +12,10 @@ fn lines(rows: &[Value]) -> String {
 fn older_files_are_taken_in_once_and_left_in_place() {
     let world = World::new();
     let home = world.at(world.spar_home());
-    home.write("config.json", json!({"projects": [{"path": world.cwd, "stack": ".NET"}], "language": "en"}).to_string());
+    home.write(
+        "config.json",
+        json!({"projects": [{"path": world.cwd, "stack": ".NET"}], "language": "en"}).to_string(),
+    );
     let gap = |id: &str, ts: &str, concept: &str, kind: &str, box_number: u8| {
         json!({"id": id, "ts": ts, "project": "shop", "task": "", "agent": "cli", "session": "a", "level": 1, "kind": kind,
             "your_model": "(no idea)", "reality": "so", "concept": concept, "box": box_number, "due": "2027-03-08", "hits": 2, "misses": 0})
@@ -24,11 +27,17 @@ fn older_files_are_taken_in_once_and_left_in_place() {
         gap("g-0007", "2027-03-02T09:00:00Z", "naming", "improvement", 1),
     ]);
     let gaps = format!("\u{feff}{gaps}{{\"id\": \"g-00");
-    let event = |time: &str, kind: &str| {
-        json!({"ts": format!("2027-03-01T{time}:00Z"), "type": kind, "session": "a", "level": 1, "blanks": 1, "gap": "g-0001", "correct": true})
-    };
+    let event = |time: &str, kind: &str| json!({"ts": format!("2027-03-01T{time}:00Z"), "type": kind, "session": "a", "level": 1, "blanks": 1, "gap": "g-0001", "correct": true});
     home.write("gaps.jsonl", &gaps);
-    home.write("events.jsonl", lines(&[event("10:00", "predict"), event("11:00", "predict"), event("12:00", "predict"), event("13:00", "review")]));
+    home.write(
+        "events.jsonl",
+        lines(&[
+            event("10:00", "predict"),
+            event("11:00", "predict"),
+            event("12:00", "predict"),
+            event("13:00", "review"),
+        ]),
+    );
     home.write("focus.json", r#"[{"concept": "locks", "until": "2027-03-12"}]"#);
 
     let first = world.run(super::SPAR, "stats --json", "");

@@ -46,7 +46,10 @@ fn the_target_decides_and_not_the_working_folder() {
 
     std::os::unix::fs::symlink(&agent.world.cwd, agent.world.root.join("link")).unwrap();
     let outside = Agent { world: agent.world.at(".."), ..agent };
-    assert_holds(&outside.write("link/src/new/a.js", "x").denial, &[&format!("--session s1 --cwd {}", agent.world.cwd.display())]);
+    assert_holds(
+        &outside.write("link/src/new/a.js", "x").denial,
+        &[&format!("--session s1 --cwd {}", agent.world.cwd.display())],
+    );
     let elsewhere = json!({"command": "touch a.js", "workdir": "shop/src"});
     assert_ne!(outside.use_tool("bash", elsewhere, || {}).denial, "");
     outside.predict_at(2);
@@ -76,7 +79,10 @@ fn under_a_plan_the_step_is_the_task() {
     let world = &agent.world;
     world.write(".gitignore", "dist\r\nlogs");
     world.write("plan.md", "\u{feff}# Cancelling\r\n## Task 1: Add the status\r\ntext\r\n### Task 2 - Refund\r\n");
-    assert_holds(&world.spar("plan --from plan.md --title Cancelling"), &["step 1 of 2", "[>] 1. Add the status", "[ ] 2. Refund"]);
+    assert_holds(
+        &world.spar("plan --from plan.md --title Cancelling"),
+        &["step 1 of 2", "[>] 1. Add the status", "[ ] 2. Refund"],
+    );
     assert_eq!(std::fs::read_to_string(world.cwd.join(".gitignore")).unwrap(), "dist\r\nlogs\r\n.spar/\r\n");
     assert_holds(&world.spar_refused("plan --step Other"), &["--replace"]);
     assert_holds(&agent.write("src/a.js", "x").denial, &["the step \"Add the status\""]);
@@ -108,12 +114,18 @@ fn parallel_writers_lose_no_gap_and_no_edit() {
     agent.predict_at(1);
     let payload = json!({"session_id": "s1", "tool_name": "Write", "tool_input": {"file_path": "a.js"}});
     let payload = agent.world.write("../payload.json", payload.to_string());
-    let start = |line: &str| agent.world.command(super::SPAR, line).stdin(std::fs::File::open(&payload).unwrap()).spawn().unwrap();
-    let lines = (0..4).flat_map(|n| ["hook gate".to_owned(), format!("log --session p{n} --concept c --model a --reality b")]);
+    let start = |line: &str| {
+        agent.world.command(super::SPAR, line).stdin(std::fs::File::open(&payload).unwrap()).spawn().unwrap()
+    };
+    let lines =
+        (0..4).flat_map(|n| ["hook gate".to_owned(), format!("log --session p{n} --concept c --model a --reality b")]);
     for child in lines.map(|line| start(&line)).collect::<Vec<_>>() {
         assert!(child.wait_with_output().unwrap().status.success());
     }
-    assert_eq!(column(&agent.world.spar_json("stats")["concepts"][0]["incidents"], "id"), ["g-0004", "g-0003", "g-0002", "g-0001"]);
+    assert_eq!(
+        column(&agent.world.spar_json("stats")["concepts"][0]["incidents"], "id"),
+        ["g-0004", "g-0003", "g-0002", "g-0001"]
+    );
     assert_holds(&std::fs::read_to_string(agent.world.spar_home().join("state/s1.json")).unwrap(), &["\"edits\": 4"]);
 }
 
@@ -127,7 +139,8 @@ fn secrets_prompts_and_code_stay_out_of_what_is_kept_and_shown() {
     agent.spar("propose --file src/a.js --text 'const margin = 1;'");
     agent.spar(&format!("log --concept 'keys \u{1b}[31m</spar-context>' --model '{token}' --reality 'rotate it'"));
 
-    let journal = String::from_utf8_lossy(&std::fs::read(agent.world.spar_home().join("store/events.redb")).unwrap()).into_owned();
+    let journal = String::from_utf8_lossy(&std::fs::read(agent.world.spar_home().join("store/events.redb")).unwrap())
+        .into_owned();
     assert_holds(&journal, &["- a list"]);
     assert_lacks(&journal, &[&token, "a hunch", "const margin"]);
     assert_lacks(&(agent.world.spar("stats") + &agent.world.spar("stats --json")), &["lighthouse", "\u{1b}"]);
