@@ -10,7 +10,7 @@ use crate::config::Place;
 
 const WORDS: [&str; 4] = ["test", "tests", "spec", "specs"];
 /// How languages that keep tests beside the code begin one.
-const INLINE: [&str; 5] = ["#[cfg(test)]", "#[test]", "#[tokio::test", "if (import.meta.vitest", "test \""];
+const INLINE: [&str; 4] = ["#[cfg(test)]", "#[test]", "#[tokio::test", "if (import.meta.vitest"];
 
 /// A test that the agent set out to write. The gate sees a write before it happens, and it may yet be refused or fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

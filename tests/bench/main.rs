@@ -35,7 +35,7 @@ const ON_A_GRAPH: &[Part<fn(&Bench, usize)>] = &[
 ];
 
 /// These make their own data.
-const ALONE: &[Part<fn()>] = &[("history", history::measure)];
+const ALONE: &[Part<fn()>] = &[("history", history::measure), ("spar", spar::measure)];
 
 fn main() {
     let arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with('-'));

@@ -1,16 +1,19 @@
 //! spar's hooks and commands, with a long gap log.
 
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
 use crate::bench::{Bench, call};
 use crate::graph::words;
+use crate::report;
 
 const SPAR: &str = env!("CARGO_BIN_EXE_spar");
 
-pub fn measure(gaps: usize) {
-    println!("spar, {gaps} gaps");
+pub fn measure() {
+    [100, 10_000].into_iter().for_each(measure_with);
+}
+
+fn measure_with(gaps: usize) {
+    report::heading("spar", format!("{} gaps", report::grouped(gaps)));
     let bench = Bench::new();
     let spar = |line: &str| call(SPAR, line, "");
     bench.time(&spar("setup --project ."));
@@ -20,10 +23,10 @@ pub fn measure(gaps: usize) {
             .to_string()
             + "\n"
     };
-    std::fs::write(bench.repo.with_file_name(".spar/gaps.jsonl"), (0..gaps).map(gap).collect::<String>()).unwrap();
-    bench.once("taking in the gaps", &spar("stats"));
-    let stats = bench.command(SPAR).args(["stats", "--json"]).stdout(Stdio::piped()).output().unwrap();
-    assert_eq!(serde_json::from_slice::<Value>(&stats.stdout).unwrap()["totals"]["gaps"], gaps);
+    std::fs::write(bench.path(".spar/gaps.jsonl"), (0..gaps).map(gap).collect::<String>()).unwrap();
+    bench.once("Taking in `gaps.jsonl`, once", &spar("stats"));
+    let stats = bench.output(&spar("stats --json"));
+    assert_eq!(serde_json::from_str::<Value>(&stats).unwrap()["totals"]["gaps"], gaps);
 
     let hook = |name: &str, session: &str, mut payload: Value| {
         (payload["session_id"], payload["cwd"]) = (json!(session), json!(bench.repo));
@@ -32,16 +35,16 @@ pub fn measure(gaps: usize) {
     let write = |run: usize| json!({"tool_name": "Write", "tool_input": {"file_path": bench.repo.join(format!("src/{run}.rs")), "content": words(run, 300)}});
     let shell = |command: String| json!({"tool_name": "Bash", "tool_input": {"command": command}});
     bench.time(&spar("predict --session open --q1 a --q2 b --q3 c"));
-    bench.row("gate, denying", |run| hook("gate", &format!("new-{run}"), write(run)));
-    bench.row("gate, allowing", |run| hook("gate", "open", write(run)));
-    bench.row("gate, a shell read", |run| hook("gate", "open", shell(format!("cargo test t{run} 2>&1 | tail -20"))));
-    bench.row("gate, a shell write", |run| {
+    bench.row("`gate`, denying", |run| hook("gate", &format!("new-{run}"), write(run)));
+    bench.row("`gate`, allowing", |run| hook("gate", "open", write(run)));
+    bench.row("`gate`, a shell read", |run| hook("gate", "open", shell(format!("cargo test t{run} 2>&1 | tail -20"))));
+    bench.row("`gate`, a shell write", |run| {
         hook("gate", "open", shell(format!("cd src && cat > \"{run}.rs\" <<'EOF'\n{}\nEOF", words(run, 300))))
     });
-    bench.row("skeleton", |run| hook("skeleton", "open", write(run)));
-    bench.row("boundary", |run| hook("boundary", "open", json!({"prompt": words(run, 20)})));
-    bench.row("handover", |_| hook("handover", "open", json!({})));
-    bench.row("due", |run| hook("due", &format!("new-{run}"), json!({"source": "startup"})));
-    bench.row("suggest-level", |run| spar(&format!("suggest-level --session new-{run} --concept 'concept {run}'")));
-    bench.row("stats", |_| spar("stats"));
+    bench.row("`skeleton`", |run| hook("skeleton", "open", write(run)));
+    bench.row("`boundary`", |run| hook("boundary", "open", json!({"prompt": words(run, 20)})));
+    bench.row("`handover`", |_| hook("handover", "open", json!({})));
+    bench.row("`due`", |run| hook("due", &format!("new-{run}"), json!({"source": "startup"})));
+    bench.row("`suggest-level`", |run| spar(&format!("suggest-level --session new-{run} --concept 'concept {run}'")));
+    bench.row("`stats`", |_| spar("stats"));
 }

@@ -37,7 +37,9 @@ pub(crate) fn at_desk(
         Err(Error::Io(error) | Error::Journal(spor_journal::Error::Io(error)))
             if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) =>
         {
-            refuse!("{error}; from a sandbox, run this with leave to write there, or use spar's MCP tools with this session")
+            refuse!(
+                "{error}; from a sandbox, run this with leave to write there, or use spar's MCP tools with this session"
+            )
         }
         outcome => outcome,
     }

@@ -51,7 +51,14 @@ pub fn suggest_level(desk: &mut Desk<'_>, concepts: &[String]) -> Result<Reply> 
     }
     let (reason, fact) = take_suggestion(desk, concepts);
     logbook::note(desk.machine, vec![fact])?;
-    Ok(level_reply(desk, reason))
+    let mut reply = level_reply(desk, reason);
+    if desk.task().phase.has_prediction() {
+        reply.text += &format!(
+            "\nThis task has its prediction. If the work is new, run `{}` and ask again.",
+            desk.command("next")
+        );
+    }
+    Ok(reply)
 }
 
 fn take_suggestion(desk: &mut Desk<'_>, concepts: Vec<String>) -> (String, Fact) {
