@@ -31,6 +31,7 @@ mod replay;
 mod scripts;
 mod staged;
 pub mod tables;
+pub mod team;
 #[cfg(test)]
 mod testing;
 mod views;
