@@ -35,6 +35,7 @@ mod mend;
 mod overlay;
 #[cfg(test)]
 mod power_cuts;
+mod relay;
 mod snapshot;
 mod store;
 mod verify;
@@ -42,8 +43,9 @@ mod verify;
 pub use error::{Error, Result};
 pub use event::{Cause, Cursor, Draft, Envelope, Event, EventId};
 pub use inbox::Inbox;
-pub use log::Journal;
+pub use log::{Appending, Journal};
 pub use mend::mend;
+pub use relay::{Sealed, Stored};
 pub use snapshot::Snapshot;
 pub use store::{FileLock, Store, WriteLock};
 pub use verify::Fault;

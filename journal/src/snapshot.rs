@@ -119,7 +119,7 @@ impl Snapshot {
     }
 
     /// A body that cannot be found was erased, unless damage hides it.
-    fn is_erased(&self, position: u64) -> Result<bool> {
+    pub(crate) fn is_erased(&self, position: u64) -> Result<bool> {
         let matches_its_hash = |position: u64, salted: &[u8]| {
             let Some(bytes) = self.envelopes.get(position)? else { return Ok(false) };
             Ok(blake3::hash(salted) == rmp_serde::from_slice::<Envelope>(bytes.value())?.body_hash)

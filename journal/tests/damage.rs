@@ -17,7 +17,7 @@ fn sample() -> (tempfile::TempDir, Store) {
     let lock = store.lock(Duration::ZERO).unwrap();
     let journal = Journal::open(&lock).unwrap();
     journal.append((1..40).map(draft).collect(), None).unwrap();
-    journal.erase(&lock, &[5].into(), vec![draft(40)]).unwrap();
+    journal.erase(&lock, &[5].into(), |_| Ok::<_, Error>(())).unwrap();
     (folder, store)
 }
 

@@ -30,7 +30,7 @@ pub fn show(page: &Page<'_>) -> Result<View> {
             @if items.is_empty() {
                 (parts::empty(
                     "Nothing waits for you",
-                    "conflicts, untyped captures and failed work show here. So do distilled drafts, after `spor config set distill.review true`",
+                    "conflicts and failed work show here, and with `distill.review` on, so do distilled drafts",
                 ))
             } @else {
                 p.count { (amount(items.len() as u64, "item")) " waiting for a verdict" }
@@ -53,6 +53,7 @@ fn card(page: &Page<'_>, graph: &Graph<'_>, item: &Waiting) -> Result<Markup> {
         (WaitingKind::Conflict, Some(Clash::Removal)) => ("Conflict", Some("Remove the node"), "Keep it"),
         (WaitingKind::Conflict, Some(Clash::Whole)) => ("Conflict", Some("Keep both"), "Drop the other"),
         (WaitingKind::Conflict, _) => ("Conflict", Some("Take the other version"), "Keep what stands"),
+        (WaitingKind::Refused, _) => ("Refused by the server", Some("Propose it again"), "Drop it"),
         (WaitingKind::Failed, _) => ("Failed model work", None, "Drop it"),
     };
     let prose = Prose::new(page, graph);
@@ -86,7 +87,9 @@ fn card(page: &Page<'_>, graph: &Graph<'_>, item: &Waiting) -> Result<Markup> {
                         form.stack method="post" action="/review" {
                             input type="hidden" name="id" value=(item.id);
                             (wording_fields(&node))
-                            div.verdict { button.primary name="verdict" value="accept" { "Accept as corrected" } (types) }
+                            div.verdict {
+                                button.primary name="verdict" value="accept" { "Accept as corrected" } (types)
+                            }
                         }
                     }
                 }
