@@ -74,6 +74,7 @@ fn a_mistyped_command_gets_one_suggestion() {
 fn enabling_names_the_steps_that_are_left() {
     let world = World::new().repo("fresh");
     assert_holds(&world.run(SPOR, "enable", "").stderr, &["`spor install`", "`spor backfill`"]);
+    assert_eq!(world.run(SPOR, "enable --quiet", "").stderr, "");
     world.spor("install claude");
     world.spor("add Something");
     assert_eq!(world.run(SPOR, "enable", "").stderr, "");

@@ -65,7 +65,7 @@ impl Demo {
         fs_err::create_dir(&stage.repo)?;
 
         heading("1. Turn Spor on in a project, and record what the team knows")?;
-        ["enable"].iter().chain(MEMORY).try_for_each(|command| stage.spor(command))?;
+        ["enable --quiet"].iter().chain(MEMORY).try_for_each(|command| stage.spor(command))?;
 
         heading("2. An agent starts a session and is briefed")?;
         stage.hook(HookEvent::SessionStart, json!({"session_id": "monday"}))?;

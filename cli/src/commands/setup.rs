@@ -18,6 +18,9 @@ pub fn init(context: &Context) -> Result<()> {
 
 #[derive(clap::Args)]
 pub struct Enable {
+    /// Leave out the steps that are still to do
+    #[arg(short, long)]
+    quiet: bool,
     /// Accepted for scripts that pass it: enabling never touches AGENTS.md
     #[arg(long, hide = true)]
     no_agents: bool,
@@ -30,6 +33,7 @@ impl Enable {
         say!("enabled Spor for {}", workspace.root.display());
         let now = Context::new(&workspace.cwd, context.env.clone(), context.launcher);
         match now.site.workspace.activation {
+            Activation::Enabled if self.quiet => {}
             Activation::Enabled => next_steps(&now),
             Activation::Broken => now.require_usable_settings()?,
             _ => output::note(

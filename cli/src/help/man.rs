@@ -56,7 +56,8 @@ fn write_pages(command: &Command, dir: &Path) -> io::Result<usize> {
 fn hook() -> Command {
     let flag = |name: &'static str, value: &'static str| Arg::new(name).long(name).value_name(value);
     Command::new("spor-hook")
-        .about("Answer a coding agent's hook: JSON on stdin, at most one line on stdout, and always exit code 0")
+        .about("Answer a coding agent's hook")
+        .long_about("Reads the agent's JSON on stdin, prints at most one line, and always exits 0 within a second.")
         .arg(Arg::new("EVENT").required(true).value_parser(HookEvent::ALL.map(HookEvent::verb)).help("What happened"))
         .arg(flag("host", "HOST").value_parser(Host::ALL.map(Host::name)).help("The agent that calls"))
         .arg(flag("scope", "SCOPE").value_parser(["user", "repo"]).help("Whose settings hold the hook"))
