@@ -104,3 +104,12 @@ fn the_hooks_of_the_npm_package_are_stale_until_an_upgrade_replaces_them() {
     assert_holds(&upgraded, &["spor-hook session-start", "node mine.js"]);
     assert_lacks(&(upgraded + &world.spor("status")), &["spor-hook.js", "STALE"]);
 }
+
+#[test]
+fn the_demo_runs_the_loop_and_touches_nothing() {
+    let world = World::new();
+    let demo = world.with("TMPDIR", &world.root).run(SPOR, "demo", "");
+    assert_lacks(&demo.stderr, &["spor install", "error", "warning"]);
+    assert_holds(&demo.ok(), &["$ spor enable", "dec-smart-retries", "$ spor verify", "ok: "]);
+    assert!(!world.home.exists());
+}
