@@ -32,6 +32,7 @@ mod settings_page;
 mod sharing;
 mod size;
 mod spar;
+mod team;
 mod undoing;
 mod web;
 mod writing;

@@ -27,6 +27,7 @@ const WRITES_KEPT: usize = 40;
 pub(crate) struct GraphFold {
     changed: BTreeMap<String, Changed>,
     indexer: Indexer,
+    pub is_replica: bool,
 }
 
 /// A node before this run of events, and after.
@@ -96,9 +97,12 @@ impl GraphFold {
             totals.numbered += 1;
             tables.put(&IDS, number.to_be_bytes(), &id.to_owned());
             tables.put(&NUMBERS, id, &number);
-            let is_dated = via != Via::File || fact.git_origin().is_some();
-            Trail { number, creator: envelope.actor.clone(), created_at: envelope.time, is_dated, ..Trail::default() }
+            Trail { number, ..Trail::default() }
         });
+        if trail.revisions == 0 {
+            (trail.creator, trail.created_at) = (envelope.actor.clone(), envelope.time);
+            trail.is_dated = via != Via::File || fact.git_origin().is_some();
+        }
         trail.updated_at = envelope.time;
         trail.revisions += 1;
         if let Fact::NodeWritten(written) = fact {
@@ -114,9 +118,11 @@ impl GraphFold {
             (Some(_), None) => Change::Removed,
         };
         totals.nodes = totals.nodes + u64::from(change == Change::Added) - u64::from(change == Change::Removed);
-        totals.last_change = event.position;
+        // A proposal is applied again whenever the server changes its node.
+        let is_news = event.position >= totals.last_change;
+        totals.last_change = totals.last_change.max(event.position);
         tables.put(&TOTALS, "", &totals);
-        tables.put(&REVISIONS, [key([id]), event.position.to_be_bytes().to_vec()].concat(), &change);
+        tables.put(&REVISIONS, revision_key(id, event.position), &change);
 
         let (old, latest) = match self.changed.remove(id) {
             Some(earlier) => (earlier.old, Some(earlier.new)),
@@ -126,20 +132,41 @@ impl GraphFold {
             Some(latest) => latest.as_ref().map(|latest| &latest.head.header),
             None => old.as_deref(),
         };
-        super::past::note_change(tables, event, fact, previous, node.as_deref())?;
+        if is_news {
+            super::past::note_change(tables, event, fact, previous, node.as_deref())?;
+        }
 
         let after = Record { text, event: event.id, trail };
-        state::note_change(tables, id, before.as_ref(), &after, blob, via)?;
+        if !self.is_replica {
+            state::note_change(tables, id, before.as_ref(), &after, blob, via)?;
+        }
         tables.put(&RECORDS_BY_NUMBER, after.trail.number.to_be_bytes(), &after);
         self.changed.insert(id.to_owned(), Changed::new(old, node, after.trail));
         Ok(())
     }
 
-    /// Puts another record in place of a node's own, with no event.
-    pub fn replace(&mut self, tables: &mut Tables, id: &str, old: &Record, new: &Record) -> Result<()> {
-        let [old_node, node] = [old, new].map(|record| record.text.as_deref().map(parse_stored).transpose());
-        self.changed.insert(id.to_owned(), Changed::new(old_node?, node?, new.trail.clone()));
-        tables.put(&RECORDS_BY_NUMBER, new.trail.number.to_be_bytes(), new);
+    /// Takes a node's changes at `positions` back, which leaves it as `earlier`. It keeps its number either way.
+    pub fn take_back(
+        &mut self,
+        tables: &mut Tables,
+        id: &str,
+        earlier: Option<Record>,
+        positions: impl IntoIterator<Item = u64>,
+    ) -> Result<()> {
+        let Some(now) = record_in(tables, id)? else { return Ok(()) };
+        positions.into_iter().try_for_each(|position| tables.discard(&REVISIONS, revision_key(id, position)))?;
+        let mut then = earlier.unwrap_or(Record { text: None, event: now.event, trail: Trail::default() });
+        then.trail.number = now.trail.number;
+        tables.update(&TOTALS, "", |totals| {
+            totals.nodes = totals.nodes + u64::from(then.text.is_some()) - u64::from(now.text.is_some())
+        })?;
+        let old = match self.changed.remove(id) {
+            Some(earlier) => earlier.old,
+            None => now.text.as_deref().map(parse_stored).transpose()?,
+        };
+        let new = then.text.as_deref().map(parse_stored).transpose()?;
+        tables.put(&RECORDS_BY_NUMBER, then.trail.number.to_be_bytes(), &then);
+        self.changed.insert(id.to_owned(), Changed::new(old, new, then.trail));
         Ok(())
     }
 
@@ -200,4 +227,8 @@ impl GraphFold {
         }
         Ok(())
     }
+}
+
+fn revision_key(id: &str, position: u64) -> Vec<u8> {
+    [key([id]), position.to_be_bytes().to_vec()].concat()
 }

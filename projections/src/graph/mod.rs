@@ -205,7 +205,8 @@ impl<'t> Graph<'t> {
     }
 
     pub fn record(&self, id: &str) -> Result<Option<Record>> {
-        record_in(self.tables, id)
+        // A node whose only changes were taken back keeps a record for its number alone.
+        Ok(record_in(self.tables, id)?.filter(|record| record.trail.revisions > 0))
     }
 
     /// The node's file, byte for byte.
@@ -296,7 +297,7 @@ impl<'t> Graph<'t> {
     }
 }
 
-fn record_in(tables: &Tables, id: &str) -> Result<Option<Record>> {
+pub(crate) fn record_in(tables: &Tables, id: &str) -> Result<Option<Record>> {
     tables.get(&NUMBERS, id)?.map_or(Ok(None), |number| tables.get(&RECORDS_BY_NUMBER, number.to_be_bytes()))
 }
 

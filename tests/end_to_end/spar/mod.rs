@@ -1,7 +1,15 @@
 //! spar as its users meet it. Its home is `.spar` in the scratch user's folder.
 
+mod agent;
 mod cards;
+mod commands;
 mod dashboard;
+mod failing_open;
+mod hosts;
+mod levels;
+mod mcp;
+mod moving_over;
+mod tasks;
 mod weeks;
 
 use std::path::PathBuf;
@@ -18,6 +26,18 @@ impl World {
         let world = World::new();
         world.spar("setup --project . --stack TypeScript");
         world
+    }
+
+    /// Puts a copy of the example project in this folder, and has spar track it.
+    pub fn with_example(self) -> Self {
+        let example = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../spar/example"));
+        for file in
+            ["package.json", ".gitignore", "src/orders.js", "src/payments.js", "src/store.js", "test/orders.test.js"]
+        {
+            self.write(file, std::fs::read(example.join(file)).unwrap());
+        }
+        self.spar("setup --project . --stack JavaScript");
+        self
     }
 
     pub fn spar_home(&self) -> PathBuf {
