@@ -74,6 +74,7 @@ fn a_mistyped_command_gets_one_suggestion() {
 fn enabling_names_the_steps_that_are_left() {
     let world = World::new().repo("fresh");
     assert_holds(&world.run(SPOR, "enable", "").stderr, &["`spor install`", "`spor backfill`"]);
+    assert_eq!(world.run(SPOR, "enable --quiet", "").stderr, "");
     world.spor("install claude");
     world.spor("add Something");
     assert_eq!(world.run(SPOR, "enable", "").stderr, "");
@@ -102,4 +103,13 @@ fn the_hooks_of_the_npm_package_are_stale_until_an_upgrade_replaces_them() {
     let upgraded = std::fs::read_to_string(file).unwrap();
     assert_holds(&upgraded, &["spor-hook session-start", "node mine.js"]);
     assert_lacks(&(upgraded + &world.spor("status")), &["spor-hook.js", "STALE"]);
+}
+
+#[test]
+fn the_demo_runs_the_loop_and_touches_nothing() {
+    let world = World::new();
+    let demo = world.with("TMPDIR", &world.root).run(SPOR, "demo", "");
+    assert_lacks(&demo.stderr, &["spor install", "error", "warning"]);
+    assert_holds(&demo.ok(), &["$ spor enable", "dec-smart-retries", "$ spor verify", "ok: "]);
+    assert!(!world.home.exists());
 }
