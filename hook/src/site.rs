@@ -20,8 +20,18 @@ pub struct Site {
 impl Site {
     pub fn resolve(cwd: &Path, env: &Env) -> Self {
         let workspace = Workspace::resolve(cwd, env);
-        let home = Home { folder: Folder::at(&workspace.nodes_dir), ..Home::at(&workspace.graph_home) };
+        let home = match workspace.team {
+            Some(_) => Home::replica(&workspace.graph_home),
+            None => Home { folder: Folder::at(&workspace.nodes_dir), ..Home::at(&workspace.graph_home) }.or_servers(),
+        };
         Self { clock: Clock { pinned: workspace.pinned_time }, home, workspace }
+    }
+
+    /// The graph that would be in use here without a team or a marker.
+    pub fn personal_graph(&self) -> Home {
+        let Workspace { config, personal_home, .. } = &self.workspace;
+        let home = Home::at(config.home.as_ref().unwrap_or(personal_home));
+        Home { folder: config.nodes.as_ref().map_or(home.folder.clone(), Folder::at), ..home }.or_servers()
     }
 
     /// Whether the graph is a repository of its own, or may become one. We never commit in a code repo.
@@ -38,7 +48,8 @@ impl Site {
             String::from_utf8_lossy(&marker).to_lowercase().contains("graph")
         };
         // Git would commit the link, and not the files behind it.
-        folder.path().parent() == Some(dir)
+        !self.home.is_replica()
+            && folder.path().parent() == Some(dir)
             && !folder.path().is_symlink()
             && if is_repo(dir) { !is_code() } else { enclosing.is_none() }
     }

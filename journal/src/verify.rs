@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use redb::ReadableTable;
 
 use crate::log::STREAMS;
-use crate::{EventId, Result, Snapshot};
+use crate::{Envelope, Error, EventId, Result, Snapshot};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
@@ -22,6 +22,21 @@ pub enum Fault {
 }
 
 impl Snapshot {
+    /// Checks what the next append builds on. Damage there would otherwise be hashed into the chain for good.
+    pub fn check_ends(&self) -> Result<()> {
+        self.head()?;
+        for entry in self.transaction.open_table(STREAMS)?.range(..)? {
+            let (stream, tip) = entry?;
+            let (stream, (sequence, id)) = (stream.value(), tip.value());
+            let last = self.position_of(EventId(id))?.map(|position| self.envelopes.get(position)).transpose()?;
+            let last = last.flatten().map(|bytes| rmp_serde::from_slice::<Envelope>(bytes.value())).transpose()?;
+            if last.is_none_or(|last| (last.stream.as_str(), last.sequence) != (stream, sequence)) {
+                return Err(Error::Damaged(Fault::Truncated(stream.to_owned()).to_string()));
+            }
+        }
+        Ok(())
+    }
+
     /// Everything that is wrong with the log. An erased body is not a fault.
     pub fn verify(&self) -> Result<Vec<Fault>> {
         let mut faults = Vec::new();

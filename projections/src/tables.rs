@@ -7,15 +7,18 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
-use std::ops::Bound;
+use std::ops::{Bound, RangeBounds};
 use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
-use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, TableError, TableHandle, WriteTransaction};
+use redb::{
+    ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata, TableError, TableHandle, WriteTransaction,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use spor_journal::database;
 
-use crate::staged::{Bytes, Staged, definition, unseal};
+use crate::staged::{Bytes, LENGTHS, Staged, definition, unseal};
 use crate::{Error, Result};
 
 type Stored = ReadOnlyTable<Bytes, Bytes>;
@@ -62,6 +65,8 @@ pub struct Tables {
     snapshot: Option<Rc<ReadTransaction>>,
     opened: RefCell<BTreeMap<&'static str, Option<Rc<Stored>>>>,
     staged: BTreeMap<&'static str, Staged>,
+    /// The file was made by this process, so what a search does not find is not there. That spares a replay the proofs.
+    pub(crate) is_new: bool,
     /// Values are encoded here and copied out, so that each takes only the room that it needs.
     encoding: Vec<u8>,
 }
@@ -119,6 +124,9 @@ impl Tables {
         }
         let Some(stored) = self.stored(table.name)? else { return Ok(None) };
         let value = stored.get(key).map_err(Error::in_views)?;
+        if value.is_none() && !self.is_new && surely_contains(&stored, key)? {
+            return Err(Error::ViewsDamaged("a value cannot be reached".into()));
+        }
         value.map(|value| unseal(key, value.value()).map(read)).transpose()
     }
 
@@ -164,8 +172,17 @@ impl Tables {
         mut read: impl FnMut(&[u8], &[u8]) -> Result<T>,
     ) -> Result<impl Iterator<Item = Result<T>>> {
         let bounds = (Bound::Included(start.as_slice()), end.as_ref().map(Vec::as_slice));
-        let stored = self.stored(table.name)?.map(|stored| stored.range_owned(bounds));
+        let stored = self.stored(table.name)?;
+        stored.as_ref().filter(|_| !self.is_new).map(|stored| surely_contains(stored, &start)).transpose()?;
+        let stored = stored.map(|stored| stored.range_owned((bounds.0, Bound::Unbounded)));
         let stored = stored.transpose().map_err(Error::in_views)?.into_iter().flatten();
+        // Only a sound entry ends the range. A damaged one goes on to be reported.
+        let until = end.clone();
+        let stored = stored.take_while(move |entry| {
+            let Ok((key, value)) = entry else { return true };
+            let until = (Bound::Unbounded, until.as_ref().map(Vec::as_slice));
+            RangeBounds::<[u8]>::contains(&until, key.value()) || unseal(key.value(), value.value()).is_err()
+        });
         let staged =
             self.staged.get(table.name).map(|staged| staged.entries().range::<[u8], _>(bounds)).into_iter().flatten();
         let merged = stored.merge_join_by(staged, |stored, (key, _)| match stored {
@@ -238,7 +255,7 @@ impl Tables {
 
     /// Keeps what is staged, over a later snapshot.
     pub(crate) fn rest_on(&mut self, snapshot: ReadTransaction) {
-        *self = Self { staged: std::mem::take(&mut self.staged), ..Self::over(snapshot) };
+        *self = Self { staged: std::mem::take(&mut self.staged), is_new: self.is_new, ..Self::over(snapshot) };
     }
 
     pub(crate) fn write_staged(&self, transaction: &WriteTransaction) -> spor_journal::Result<()> {
@@ -281,6 +298,10 @@ impl Tables {
             Err(TableError::TableDoesNotExist(_)) => None,
             opened => Some(Rc::new(opened.map_err(Error::in_views)?)),
         };
+        let length = opened.as_ref().map_or(Ok(0), |table| table.len()).map_err(Error::in_views)?;
+        if name != LENGTHS && self.get(&Table::<u64>::new(LENGTHS), name)?.unwrap_or(0) != length {
+            return Err(Error::ViewsDamaged(format!("the table '{name}' has lost entries")));
+        }
         self.opened.borrow_mut().insert(name, opened.clone());
         Ok(opened)
     }
@@ -288,6 +309,10 @@ impl Tables {
 
 pub(crate) fn decode<V: DeserializeOwned>(bytes: &[u8]) -> Result<V> {
     rmp_serde::from_slice(bytes).map_err(Error::in_views)
+}
+
+fn surely_contains(stored: &Stored, key: &[u8]) -> Result<bool> {
+    database::surely_contains(stored, &key, |key, value| Ok(unseal(key, value).is_ok())).map_err(Error::in_views)
 }
 
 /// The first key that comes after every key with this prefix.

@@ -15,7 +15,7 @@ use crate::tables::{Table, Tables};
 use crate::{Error, Graph, Result};
 
 /// Raise this with any change to a fold or to what a table holds. Views of another version are rebuilt.
-const VERSION: u32 = 6;
+const VERSION: u32 = 7;
 const FORMAT: Table<u32> = Table::new("cache.version");
 
 /// How much a replay stages before it commits. Entries that are stored together go in in order, which is
@@ -47,6 +47,11 @@ impl Views {
             return Ok(None);
         };
         Ok(current_tables(&database)?.map(|tables| Self { tables, _database: Some(database) }))
+    }
+
+    /// Reads the whole file, and fails if any page of it is damaged.
+    pub fn check_pages(store: &Store, lock: Option<&WriteLock>) -> Result<()> {
+        database::check_pages(&views_path(store), lock).map_err(Error::in_views)
     }
 
     pub fn in_memory(tables: Tables) -> Self {
@@ -105,13 +110,15 @@ impl ViewsWriter {
     }
 
     fn open_at(lock: &WriteLock, path: &Path) -> Result<Self> {
+        let is_new = !path.exists();
         let database = database::open_for_writing(lock, path, |transaction| {
             let mut tables = Tables::in_memory();
             tables.put(&FORMAT, "", &VERSION);
             tables.write_staged(transaction)
         });
         let database = database.map_err(Error::in_views)?;
-        let tables = current_tables(&database)?.ok_or_else(|| Error::ViewsDamaged("another version".into()))?;
+        let mut tables = current_tables(&database)?.ok_or_else(|| Error::ViewsDamaged("another version".into()))?;
+        tables.is_new = is_new;
         Ok(Self { tables, database })
     }
 
@@ -166,7 +173,8 @@ impl ViewsWriter {
         if !self.tables.has_staged() {
             return Ok(());
         }
-        self.tables = Tables::over(transact(&self.database, |transaction| self.tables.write_staged(transaction))?);
+        let snapshot = transact(&self.database, |transaction| self.tables.write_staged(transaction))?;
+        self.tables.is_new = std::mem::replace(&mut self.tables, Tables::over(snapshot)).is_new;
         Ok(())
     }
 

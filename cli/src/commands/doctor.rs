@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
+use spor_engine::Check;
+use spor_engine::distill::{WaitingKind, waiting};
 use spor_engine::health::{GraphHealth, StoreHealth};
 use spor_engine::ledger::SourceHealth;
 use spor_engine::model::{Models, Purpose};
@@ -15,6 +17,7 @@ use spor_workspace::Mode;
 use super::Format;
 use super::install::wirings;
 use super::status::why_off;
+use super::team::Standing;
 use crate::context::Context;
 use crate::{models, output, say};
 
@@ -63,6 +66,7 @@ impl Doctor {
                 "check its permissions and free space, then run `spor rebuild`",
             );
         }
+        report.team(context);
         if self.format.json {
             return Ok(output::json(&report)?);
         }
@@ -116,14 +120,22 @@ impl Report {
             workspace.problems.iter().map(ToString::to_string),
             "change that setting; `spor config` shows where each comes from",
         );
-        if remote {
-            self.line("server", workspace.config.server.as_deref().unwrap_or("not set"));
-            self.line("token", if workspace.config.token.is_some() { "present" } else { "MISSING" });
-            self.problem(
-                "this release works only on a local graph, so hooks do nothing here",
-                "run `spor config set mode local`",
-            );
+    }
+
+    fn team(&mut self, context: &Context) {
+        let Some(team) = Standing::of(context) else { return };
+        team.lines().into_iter().for_each(|(name, state)| self.line(name, state));
+        if let Some(problem) = team.problem {
+            self.problem(problem, "reads and writes go on meanwhile; `spor sync` sends the outbox once this is mended");
         }
+        let letters = context.engine.read(Check::Nodes(&[]), waiting).unwrap_or_default();
+        let letters: Vec<_> = letters.iter().filter(|item| item.kind == WaitingKind::Refused).collect();
+        self.problems(
+            letters
+                .iter()
+                .map(|letter| format!("the server refused {} ({}): {}", letter.id, letter.title, letter.summary)),
+            "`spor review --full` shows its text; accept it to propose it again, or reject it",
+        );
     }
 
     fn home(&mut self, context: &Context) -> Result<()> {
@@ -154,16 +166,34 @@ impl Report {
             format!("{events}, {}", if store.faults.is_empty() { "every hash and chain holds" } else { "DAMAGED" }),
         );
         let lag = match store.views_behind {
+            _ if store.views_are_damaged => "DAMAGED".to_owned(),
             Some(0) => "current".to_owned(),
             Some(behind) => format!("{} behind, and caught up now", counted(behind, "event")),
             None => "missing, and built on first use".to_owned(),
         };
         self.line("views", lag);
         self.line("inbox", format!("{} from hooks", counted(store.inbox, "event")));
+        if let Some((why, cure)) = &store.unwritable {
+            self.problem(format!("nothing can be saved: {why}"), cure);
+        }
         self.problems(
             store.faults.iter().cloned(),
-            "run `spor rebuild`, which keeps the damaged file and restores the graph from the files and git",
+            "run `spor rebuild`; unless every event can be saved, it keeps the damaged file and restores the graph \
+             from the files and git",
         );
+        if store.views_are_damaged {
+            self.problem("the views are damaged", "run `spor rebuild`; nothing is lost");
+        }
+        self.problems(
+            store.damaged_files.iter().map(|file| format!("{} is damaged, so what it held is lost", file.display())),
+            "delete it; it held claims on work or one note from a hook, and no node",
+        );
+        if let Some(time) = store.written_in_the_future {
+            self.problem(
+                format!("the clock is behind the journal's last event, of {}", output::when(time)),
+                "set the clock right before the next write, or `--at` will take that write's time for all before it",
+            );
+        }
         self.problems(
             store.set_aside.iter().map(|file| format!("a damaged journal is kept at {file}")),
             "delete it once you have no use for it",
@@ -173,11 +203,20 @@ impl Report {
     fn graph(&mut self, context: &Context, graph: &GraphHealth) {
         let home = &context.engine.home;
         let path = |file: &str| home.folder.path().join(file).display().to_string();
-        self.line("graph", format!("{} in {}", counted(graph.nodes, "node"), home.folder.path().display()));
+        self.line("graph", format!("{} in {}", counted(graph.nodes, "node"), context.graph_name()));
         let git = match (home.git_operation(), home.may_commit, graph.uncommitted) {
+            _ if home.is_replica() => "kept by the server",
             _ if let Some((obstacle, cure)) = home.obstacle_to_commits() => {
                 self.problem(format!("nothing is committed, as {obstacle}"), cure);
                 "waiting"
+            }
+            (None, true, _) if let Some(damage) = spor_projections::git::damage(&home.folder) => {
+                self.problem(
+                    format!("{} is damaged, so nothing is committed ({damage})", home.dir.join(".git").display()),
+                    "move it away and run `spor drain`, or `spor sync URL` for a shared graph; the journal keeps \
+                     every revision",
+                );
+                "DAMAGED"
             }
             (Some(operation), ..) => {
                 self.problem(

@@ -38,7 +38,8 @@ fn git_dir(folder: &Folder) -> Option<PathBuf> {
 
 fn is_abandoned(lock: &Path) -> bool {
     let made = lock.metadata().and_then(|lock| lock.modified());
-    made.is_ok_and(|made| made.elapsed().is_ok_and(|age| age > LOCK_ABANDONED_AFTER))
+    // One from the future was made before the clock was set back.
+    made.is_ok_and(|made| made.elapsed().unwrap_or_else(|ahead| ahead.duration()) > LOCK_ABANDONED_AFTER)
 }
 
 /// The name of the git operation that has begun and not ended, if there is one.
@@ -65,6 +66,12 @@ pub fn obstacle_to_commits(folder: &Folder, store: &Store) -> Option<(String, &'
     let Some(branch) = head.trim().strip_prefix("ref: ") else {
         return Some((format!("HEAD is detached in {}", git_dir.display()), "check out a branch there"));
     };
+    // A power cut does this. The branch would pass for a new one, and a commit would leave its history behind.
+    let tip = git_dir.join(branch);
+    if tip.metadata().is_ok_and(|tip| tip.is_file() && tip.len() == 0) {
+        let cure = "write the branch's last commit id into it; the last line of .git/logs/HEAD has it in second place";
+        return Some((format!("{} is empty", tip.display()), cure));
+    }
     let locks = ["index", "HEAD", branch].map(|name| git_dir.join(format!("{name}.lock")));
     // The next commit clears the locks of one of ours that died.
     let lock = locks.iter().find(|lock| is_abandoned(lock) && !committing_flag(store).exists())?;

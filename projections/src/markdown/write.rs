@@ -35,7 +35,7 @@ impl Folder {
             let wanted = graph.node_in_file(file)?.map(|id| graph.text(&id)).transpose()?.flatten();
             match (self.read(file), wanted) {
                 (Ok(found), wanted) if found == wanted => {}
-                (Ok(found), wanted) if is_known(&graph, file, found.as_deref())? => {
+                (Ok(found), wanted) if !self.is_working_copy() || is_known(&graph, file, found.as_deref())? => {
                     let path = self.nodes.join(file);
                     let written =
                         wanted.map_or_else(|| fs_err::remove_file(&path), |text| replace(&path, &text, sync_each));
@@ -75,7 +75,7 @@ pub(crate) fn flush(folder: &Path, each_is_synced: bool) -> io::Result<()> {
 }
 
 /// Replaces a file in one step, keeping its permissions and any symlink to it.
-pub(crate) fn replace(path: &Path, text: &impl AsRef<[u8]>, sync: bool) -> io::Result<()> {
+pub fn replace(path: &Path, text: &impl AsRef<[u8]>, sync: bool) -> io::Result<()> {
     let target = if path.is_symlink() { fs_err::canonicalize(path)? } else { path.to_owned() };
     let unfinished = target.with_file_name(UNFINISHED);
     let mut file = fs_err::File::create(&unfinished)?;
