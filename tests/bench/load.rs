@@ -2,7 +2,7 @@
 
 use crate::bench::{Bench, spor};
 use crate::graph::{self, words};
-use crate::store::{bytes_in, report_size};
+use crate::store::{on_disk, report_size};
 use crate::{hooks, report};
 
 const WRITERS: usize = 2;
@@ -12,7 +12,7 @@ const HOOK_RUNS: usize = 1000;
 pub fn measure(bench: &Bench, nodes: usize) {
     report::heading("Under load", graph::column(nodes));
     let git = bench.home.join(".git");
-    let (floor, git_before) = (bench.floor(), bytes_in(&git));
+    let (floor, git_before) = (bench.floor(), on_disk(&git));
     let write_from = |first: usize| {
         let add = |run| bench.time(&spor(&format!("add --type task {}", words(run + 5 * nodes, 12))));
         (first..WRITES).step_by(WRITERS).map(add).collect::<Vec<_>>()
@@ -34,6 +34,6 @@ pub fn measure(bench: &Bench, nodes: usize) {
     }
 
     bench.settle();
-    report::figure("Growth of the git repo", report::megabytes(bytes_in(&git).saturating_sub(git_before)));
-    report_size(bench, "Size of the store");
+    report::figure("Growth of the git repo", report::megabytes(on_disk(&git).saturating_sub(git_before)));
+    report_size(bench, "The store on disk");
 }

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashMapExt};
 use itertools::{EitherOrBoth, Itertools};
+use smallvec::SmallVec;
 
 use super::analysis::{expand, without_accents, words};
 use super::document::{DOCUMENTS, Document, TermKey, term_key};
@@ -33,8 +34,8 @@ pub(crate) struct Rewording<'n> {
 
 #[derive(Default)]
 pub(crate) struct Indexer {
-    /// Stemming is most of the work, and words repeat.
-    known_words: HashMap<Box<str>, WordKeys>,
+    /// Stemming is most of the work, and words repeat. Most entries fit in the map itself, which spares cache misses.
+    known_words: HashMap<SmallVec<[u8; 16]>, WordKeys>,
 }
 
 /// The changes of one run of events, gathered so that each block of postings is written once.
@@ -45,7 +46,7 @@ pub(crate) struct IndexChanges {
 }
 
 struct WordKeys {
-    parts: Box<[TermKey]>,
+    parts: SmallVec<[TermKey; 4]>,
     wholes: Box<[TermKey]>,
 }
 
@@ -111,9 +112,9 @@ impl Indexer {
     fn keys(&mut self, text: &str) -> Vec<TermKey> {
         let (mut parts, mut wholes) = (Vec::with_capacity(text.len() / 8), Vec::new());
         for word in words(&without_accents(text)) {
-            let keys = match self.known_words.get(word) {
+            let keys = match self.known_words.get(word.as_bytes()) {
                 Some(keys) => keys,
-                None => self.known_words.entry(word.into()).or_insert(WordKeys::of(word)),
+                None => self.known_words.entry(word.as_bytes().into()).or_insert(WordKeys::of(word)),
             };
             parts.extend(&keys.parts);
             wholes.extend(&keys.wholes);
@@ -141,7 +142,7 @@ impl IndexChanges {
 impl WordKeys {
     fn of(word: &str) -> Self {
         let expansion = expand(word);
-        let keys = |terms: &[String]| terms.iter().map(|term| term_key(term)).collect();
-        Self { parts: keys(&expansion.parts), wholes: keys(&expansion.wholes) }
+        let key = |term: &String| term_key(term);
+        Self { parts: expansion.parts.iter().map(key).collect(), wholes: expansion.wholes.iter().map(key).collect() }
     }
 }
