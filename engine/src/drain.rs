@@ -69,6 +69,9 @@ impl Engine {
             if let Err(error) = self.sync_call_files() {
                 drained.failures.push(format!("could not update journal/llm-calls: {error}"));
             }
+            if let Err(error) = self.check_pages_when_due() {
+                drained.failures.push(format!("the daily check of the store failed: {error}"));
+            }
             remove_files_older_than(&self.home.text_dir(), TEXT_KEPT_FOR)?;
             if caller == Caller::Person || !self.wait_for_debounced_work()? {
                 break;

@@ -16,6 +16,7 @@ use crate::{Check, Engine, Result, distill};
 const RECENT_ERRORS: usize = 3;
 /// About what one command adds to the journal, the views and git.
 const ROOM_FOR_A_WRITE: usize = 512 << 10;
+const BETWEEN_CHECKS: Duration = Duration::from_secs(24 * 3600);
 const CLOCK_SLACK_MS: i64 = 3_600_000;
 
 #[derive(Debug, Default)]
@@ -104,6 +105,26 @@ impl Engine {
 
     pub(crate) fn check_pages_of_views(&self) -> Result<()> {
         Ok(Views::check_pages(&self.home.store, self.lock_if_idle().as_ref())?)
+    }
+
+    /// Reads check what they meet, but a damaged pointer can lead them to another sound page. Once a day every page is
+    /// checked, so that such damage does not last.
+    pub(crate) fn check_pages_when_due(&self) -> Result<()> {
+        let (store, last) = (&self.home.store, self.home.store.dir().join("checked"));
+        let age = last.metadata().and_then(|file| file.modified()).map(|time| time.elapsed().unwrap_or(Duration::MAX));
+        if !store.exists() || age.as_ref().is_ok_and(|age| *age < BETWEEN_CHECKS) {
+            return Ok(());
+        }
+        fs_err::write(last, "\n")?;
+        // The first day starts now.
+        if age.is_err() {
+            return Ok(());
+        }
+        database::check_pages(&store.events_path(), None)?;
+        match Views::check_pages(store, None) {
+            Err(spor_projections::Error::ViewsDamaged(_)) => self.replace_damaged_views(),
+            checked => Ok(checked?),
+        }
     }
 
     fn last_event_time(&self) -> Option<i64> {

@@ -1,5 +1,6 @@
 //! From a folder to its settings, its graph and its project.
 
+use std::io::Read;
 use std::path::Path;
 
 use spor_engine::Home;
@@ -10,6 +11,8 @@ use spor_projections::compile::{Outlook, ProjectFilter};
 use spor_projections::graph::Facet;
 use spor_projections::markdown::Folder;
 use spor_workspace::{Activation, Claim, Env, Workspace};
+
+const MARKER_BYTES_READ: u64 = 64 << 10;
 
 pub struct Site {
     pub workspace: Workspace,
@@ -44,7 +47,8 @@ impl Site {
             .skip(1)
             .find(|above| is_repo(above) && env.get("HOME").is_none_or(|home| *above != Path::new(home)));
         let is_code = || {
-            let marker = std::fs::read(dir.join(".spor")).unwrap_or_default();
+            let (file, mut marker) = (std::fs::File::open(dir.join(".spor")), Vec::new());
+            let _ = file.and_then(|file| file.take(MARKER_BYTES_READ).read_to_end(&mut marker));
             String::from_utf8_lossy(&marker).to_lowercase().contains("graph")
         };
         // Git would commit the link, and not the files behind it.

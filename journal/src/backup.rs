@@ -12,6 +12,7 @@ use std::io::{self, Read, Write};
 
 use redb::ReadableTable;
 
+use crate::event::LARGEST_PART;
 use crate::{Error, Event, EventId, Result, Sealed, Snapshot, Stored};
 
 /// What a backup of any format starts with.
@@ -82,7 +83,11 @@ impl<R: Read> Backup<R> {
 
     fn part(&mut self) -> Result<Vec<u8>> {
         let length = self.exactly(4)?.iter().fold(0, |length, byte| length << 8 | usize::from(*byte));
-        self.exactly(length)
+        if length > LARGEST_PART {
+            Err(bad("is damaged: it gives a length that no event has"))
+        } else {
+            self.exactly(length)
+        }
     }
 
     fn read_event(&mut self) -> Result<Option<Stored>> {

@@ -13,6 +13,8 @@ pub enum Error {
     NewerFormat(u64),
     #[error("event {0} of a batch names a cause that does not come before it")]
     LateCause(usize),
+    #[error("an event may hold up to {} MiB; do this in smaller parts", crate::event::LARGEST_PART >> 20)]
+    TooLarge,
     #[error("the backup {0}")]
     BadBackup(String),
     /// The file is there, but its bytes are not what we wrote.

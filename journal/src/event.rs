@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// Random bytes that lead every stored body, so that an erased body cannot be guessed from its hash.
 pub(crate) const SALT_BYTES: usize = 16;
 
+/// The most that an envelope or a body may hold, so that a reader of a backup need believe no greater length.
+pub(crate) const LARGEST_PART: usize = 128 << 20;
+
 /// The blake3 hash of an envelope's stored bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
 #[serde(transparent)]

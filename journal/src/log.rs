@@ -6,7 +6,7 @@ use std::ops::Bound;
 
 use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
 
-use crate::event::SALT_BYTES;
+use crate::event::{LARGEST_PART, SALT_BYTES};
 use crate::snapshot::head_of;
 use crate::{
     Cause, Cursor, Draft, Envelope, Error, Event, EventId, Inbox, Result, Sealed, Snapshot, WriteLock, database,
@@ -147,6 +147,9 @@ impl Journal {
                     body_hash: blake3::hash(&salted).into(),
                 };
                 let bytes = envelope.encode();
+                if bytes.len().max(salted.len()) > LARGEST_PART {
+                    return Err(Error::TooLarge);
+                }
                 let id = EventId::of(&bytes);
                 position += 1;
                 last_envelope.insert_before(position, bytes.as_slice())?;

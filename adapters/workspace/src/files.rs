@@ -23,7 +23,9 @@ pub enum Readers {
 pub(crate) fn read_text(file: &Path) -> Result<Option<String>> {
     match fs::metadata(file) {
         Ok(found) if !found.is_file() => Ok(None),
-        Ok(found) if found.len() > LARGEST_FILE => Err(Error::malformed(file, "far too large")),
+        Ok(found) if found.len() > LARGEST_FILE => {
+            Err(Error::malformed(file, format!("over {} MiB", LARGEST_FILE >> 20)))
+        }
         Ok(_) => decode(&fs::read(file).map_err(Error::io(file))?)
             .map(Some)
             .ok_or_else(|| Error::malformed(file, "not UTF-8 text")),

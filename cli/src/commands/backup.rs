@@ -54,11 +54,15 @@ pub fn import(context: &Context, typed: &Path, format: Format) -> Result<()> {
     } else {
         // A backup is read more than once, which a pipe does not allow.
         let mut copy = tempfile::NamedTempFile::new()?;
-        if typed == Path::new(STANDARD_STREAM) {
-            io::copy(&mut io::stdin(), &mut copy)?;
+        let mut input: Box<dyn Read> = if typed == Path::new(STANDARD_STREAM) {
+            Box::new(io::stdin())
         } else {
-            io::copy(&mut fs_err::File::open(&file)?, &mut copy)?;
-        }
+            Box::new(fs_err::File::open(&file)?)
+        };
+        let mut start = Vec::new();
+        input.by_ref().take(MAGIC.len() as u64).read_to_end(&mut start)?;
+        // What is no backup may have no end, and its start is enough to refuse it.
+        io::copy(&mut start.chain(input.take(if start == MAGIC { u64::MAX } else { 0 })), &mut copy)?;
         context.engine.import_journal(copy.path())?
     };
     let nodes = context.engine.read(Check::Nodes(&[]), |graph| Ok(graph.totals()?.nodes))?;

@@ -116,7 +116,12 @@ fn relisted(line: &str, rewriter: &mut Rewriter<'_>, censor: &dyn Censor) -> Res
         Ok(id) if !id.is_null() => rewriter.successor(id).map(|id| id.to_string()),
         _ => Ok(word.to_owned()),
     });
-    Ok(words.collect::<Result<Vec<_>>>()?.join(" ") + &censor.message(message) + "\n")
+    let words = words.collect::<Result<Vec<_>>>()?;
+    // A run that was cut short left its own move of the ref here, which would be one more stash.
+    if message.is_empty() && words.get(1) == words.first() {
+        return Ok(String::new());
+    }
+    Ok(words.join(" ") + &censor.message(message) + "\n")
 }
 
 /// The regular files at or below a path, which need not exist.

@@ -84,6 +84,18 @@ fn a_journal_whose_events_are_whole_is_mended_without_loss() {
 }
 
 #[test]
+fn a_drain_checks_every_page_once_a_day() {
+    let world = World::new();
+    sample(&world);
+    // Only the first revision, which no drain reads, has this text.
+    overwrite(&world, "events.redb", b"Billing retries follow", b"Billing retries fallow");
+    world.spor("drain");
+    let last_check = fs::File::options().write(true).open(world.home.join("store/checked")).unwrap();
+    last_check.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_holds(&world.run(SPOR, "drain", "").stderr, &["daily check", "damaged", "spor doctor"]);
+}
+
+#[test]
 fn altered_claims_are_dropped_and_named() {
     let world = World::new();
     sample(&world);

@@ -29,7 +29,8 @@ fn fail_each_step(world: &World, line: &str, check: impl Fn(bool)) {
     places.iter().for_each(|place| mirror(place, &place.with_extension("start")));
     let (trace, mut tried, mut failed) = (world.root.join("trace"), 0, Vec::new());
     for (calls, usual) in CALLS {
-        for (first, fault) in FAULTS.iter().enumerate() {
+        // A full disk does not refuse to delete a file.
+        for (first, fault) in FAULTS.iter().enumerate().take(if calls.starts_with("unlink") { 1 } else { 2 }) {
             // The power cuts of the journal's own tests reach every one of redb's writes.
             let stride = stride(*usual).max(if *calls == "pwrite64" { 11 } else { 1 });
             for step in (1 + first % stride..).step_by(stride) {

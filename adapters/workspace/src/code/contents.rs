@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use super::{CodeRepo, LOOK_UP, PLAIN_DIFF, fields, repo_path};
 use crate::{Error, Result, files};
+
+const LARGEST_MIB: u64 = 16;
 
 /// A set of changes to ask about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +72,8 @@ impl CodeRepo {
         };
         let Some(object) = object else { return Ok(None) };
         let request = format!("{object}\n");
+        let size = self.git.call(&["cat-file", "--batch-check=%(objectsize)"]).fed(request.as_bytes()).text()?;
+        require_readable_size(&path, size.trim().parse().unwrap_or(0))?;
         let call = self.git.call(&["cat-file", "--batch=%(objecttype)"]);
         let reply = call.fed(request.as_bytes()).text()?;
         Ok(reply.strip_prefix("blob\n").and_then(|text| text.strip_suffix('\n')).map(str::to_owned))
@@ -84,9 +89,17 @@ impl CodeRepo {
         if !file.is_file() {
             return Ok(None);
         }
+        require_readable_size(path, file.metadata().map_err(Error::io(&file))?.len())?;
         let bytes = fs::read(&file).map_err(Error::io(&file))?;
         Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
     }
+}
+
+fn require_readable_size(path: &str, bytes: u64) -> Result<()> {
+    if bytes > LARGEST_MIB << 20 {
+        return Err(Error::malformed(Path::new(path), format!("over {LARGEST_MIB} MiB, which is too large to read")));
+    }
+    Ok(())
 }
 
 fn sorted_paths(output: &str, status_width: usize) -> Vec<String> {

@@ -96,6 +96,8 @@ fn each_set_of_changes_and_each_version_is_its_own() {
     }
     std::os::unix::fs::symlink("../home/.gitconfig", scratch.path("r/link")).unwrap();
     assert!(code.text("link", Version::WorkTree).is_err());
+    std::fs::File::create(scratch.path("r/huge")).unwrap().set_len(8 << 30).unwrap();
+    assert!(code.text("huge", Version::WorkTree).unwrap_err().to_string().contains("over 16 MiB"));
 }
 
 #[test]
