@@ -1,8 +1,8 @@
 //! The pages that show a graph in a browser, and the forms that mend it. They are rendered here and have no script.
 //!
 //! [`respond`] answers one request of a [`Visit`]. It knows no socket and no credentials, so a door goes in front
-//! of it: [`LocalDoor`] for one person's machine, or [`sign_in`] for a team. [`router`] runs the two on threads
-//! that may block, since an [`Engine`] stays on the thread that made it.
+//! of it: [`LocalDoor`] for one person's machine, or [`sign_in`] for a team. [`listen`] or [`routes`] runs the
+//! two on threads that may block, since an [`Engine`] stays on the thread that made it.
 
 mod actions;
 mod address;
@@ -34,7 +34,7 @@ use spor_projections::compile::Outlook;
 use address::{Address, Fields};
 use guard::Cookie;
 pub use layout::error_page;
-pub use listener::{listen, router};
+pub use listener::{listen, routes};
 pub use local::{Knock, LocalDoor};
 use page::{Page, View};
 pub use sign_in::{Arrival, sign_in};
@@ -57,8 +57,8 @@ pub struct Visit<'a> {
     pub person: Option<&'a str>,
 }
 
-/// What a hook would take from its folder and its configuration. The default suits a server, which has neither.
-#[derive(Clone, Debug, Default)]
+/// What a hook would take from its folder and its configuration.
+#[derive(Clone, Debug)]
 pub struct Settings {
     /// Its slug is the project shown first; without one, the largest is.
     pub outlook: Outlook,
@@ -69,7 +69,7 @@ pub struct Settings {
     pub root: PathBuf,
     pub cwd: PathBuf,
     /// The caps to show costs against.
-    pub budget: Option<Budget>,
+    pub budget: Budget,
 }
 
 /// What lasts from one request to the next. Make one for each graph.
@@ -92,7 +92,7 @@ pub fn respond(visit: &Visit<'_>, request: &Request) -> Response {
     }
     let query = Fields::parse(request.uri().query().unwrap_or_default().as_bytes());
     let page = Page::new(visit, Address { path: address::on_this_site(request.uri().path()).to_owned(), query });
-    let view = pages::show(&page, &path).unwrap_or_else(|error| View::of_error(&error, html! {}));
+    let view = pages::show(&page, &path).unwrap_or_else(|error| View::of_error(visit.engine, &error, html! {}));
     match DONE.read(request) {
         Some(done) => DONE.clear(layout::around(&page, view, Some(&done))),
         None => layout::around(&page, view, None),
@@ -102,7 +102,10 @@ pub fn respond(visit: &Visit<'_>, request: &Request) -> Response {
 fn change(visit: &Visit<'_>, path: &[&str], form: &Fields) -> Response {
     match actions::perform(visit.engine, path, form) {
         None => error_page(StatusCode::NOT_FOUND, "no form posts to this address"),
-        Some(Ok(done)) => DONE.set(&one_line(&done.message, DONE_CHARS), guard::redirect(&done.next)),
+        Some(Ok(done)) => {
+            let queued = if visit.engine.take_queued() { "; it goes to the server when that is back" } else { "" };
+            DONE.set(&(one_line(&done.message, DONE_CHARS) + queued), guard::redirect(&done.next))
+        }
         Some(Err(error)) => {
             let typed = html! {
                 p.quiet { "Nothing was changed." }
@@ -110,7 +113,7 @@ fn change(visit: &Visit<'_>, path: &[&str], form: &Fields) -> Response {
                     label { "What you wrote" textarea rows="8" readonly { (text) } }
                 }
             };
-            layout::around(&Page::new(visit, Address::of("/")), View::of_error(&error, typed), None)
+            layout::around(&Page::new(visit, Address::of("/")), View::of_error(visit.engine, &error, typed), None)
         }
     }
 }

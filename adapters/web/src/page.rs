@@ -8,6 +8,7 @@ use spor_engine::{Check, Engine, Error, Result, moment};
 use spor_journal::Snapshot;
 use spor_projections::Graph;
 use spor_projections::compile::Outlook;
+use spor_projections::event::{GRAPH, LEDGER};
 use spor_projections::graph::{Cut, Portion};
 
 use crate::address::{Address, Fields, node_path};
@@ -41,12 +42,17 @@ impl View {
         Self { status, section: None, title: title.to_owned(), body }
     }
 
-    pub fn of_error(error: &Error, more: Markup) -> Self {
+    pub fn of_error(engine: &Engine, error: &Error, more: Markup) -> Self {
         let (status, title) = match error {
             Error::Denied(spor_engine::Denial::Forbidden, _) => (StatusCode::FORBIDDEN, "That is not yours to do"),
             _ if error.is_refusal() => (StatusCode::BAD_REQUEST, "That did not work"),
             _ => (StatusCode::INTERNAL_SERVER_ERROR, "The memory is out of reach"),
         };
+        // The cause may name the server's files.
+        if matches!(error, Error::Storage(_)) && engine.hosting().is_some() {
+            engine.reporter.warn(&format!("a page failed: {error}"));
+            return Self::problem(status, title, "the server failed; its log has the cause", more);
+        }
         Self::problem(status, title, &error.to_string(), more)
     }
 }
@@ -105,6 +111,11 @@ impl<'a> Page<'a> {
 
     pub fn may_write(&self) -> bool {
         self.moment().is_none()
+    }
+
+    /// A server's own activity, such as what it refused to whom, is not for its members.
+    pub fn shows_stream(&self, stream: &str) -> bool {
+        [GRAPH, LEDGER].contains(&stream) || self.engine.hosting().is_none()
     }
 
     pub fn outlook(&self, project: Option<&str>) -> Outlook {

@@ -8,7 +8,7 @@ use crate::guard::{self, Cookie};
 use crate::{Request, Response, assets, layout, parts};
 
 pub const SIGN_OUT: &str = "/sign-out";
-const SIGN_IN: &str = "/sign-in";
+pub const SIGN_IN: &str = "/sign-in";
 
 /// Lax, so that a link to a node works from a chat or a tracker. Writes are guarded by their origin.
 const TOKEN: Cookie<'_> = Cookie { name: "spor-token", attributes: "SameSite=Lax; Max-Age=2592000" };

@@ -9,6 +9,7 @@ use spor_engine::ports::Clock;
 use spor_engine::text::counted;
 use spor_engine::write::NewPerson;
 use spor_engine::{Check, Engine, Home};
+use spor_hook::Site;
 use spor_sync::server::{self, Hub, Log, Wiring};
 use spor_sync::store::Stores;
 use spor_workspace::{Env, Workspace};
@@ -89,7 +90,8 @@ impl Serve {
                     bail!("the team has no admin; run `spor serve init` first");
                 }
                 say!("http://{}", listener.local_addr()?);
-                Ok(server::serve(hub, listener, Default::default())?)
+                let pages = spor_web::routes(super::ui::for_team(hub.clone(), &Site::resolve(dir, &context.env)));
+                Ok(server::serve(hub, listener, pages)?)
             }
         }
     }

@@ -1,11 +1,14 @@
-//! `ui`: the web view, on this machine only.
+//! `ui`: the web view, on this machine or on a team's server.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
 use spor_engine::Check;
 use spor_engine::text::one_line;
-use spor_web::{Kept, Knock, LocalDoor, Request, Response, Settings, StatusCode, Visit};
+use spor_hook::Site;
+use spor_sync::server::{ApiError, Hub};
+use spor_web::{Arrival, Kept, Knock, LocalDoor, Request, Response, Settings, StatusCode, Visit};
 
 use crate::context::Context;
 use crate::{models, output, say};
@@ -39,7 +42,7 @@ impl Ui {
 
         let (cwd, env, launcher) = (context.site.workspace.cwd.clone(), context.env.clone(), context.launcher);
         let kept = Kept::default();
-        let router = spor_web::router(move |request| match door.knock(request) {
+        Ok(spor_web::listen(listener, move |request| match door.knock(request) {
             // The settings are read afresh, so a change to them needs no restart.
             Knock::Admitted => answer(&Context::new(&cwd, env.clone(), launcher), project.clone(), &kept, request),
             Knock::KeySpent(response) => {
@@ -47,8 +50,7 @@ impl Ui {
                 response
             }
             Knock::Answered(response) => response,
-        });
-        Ok(spor_web::listen(listener, router)?)
+        })?)
     }
 }
 
@@ -56,19 +58,41 @@ fn answer(context: &Context, project: Option<String>, kept: &Kept, request: &Req
     if let Err(problem) = context.get_ready() {
         return spor_web::error_page(StatusCode::INTERNAL_SERVER_ERROR, &problem.to_string());
     }
-    let site = &context.site;
-    let settings = Settings {
+    let settings = settings(&context.site, project);
+    let visit = Visit { engine: &context.engine, settings: &settings, kept, person: None };
+    let response = spor_web::respond(&visit, request);
+    context.finish_and_reap();
+    response
+}
+
+/// Answers for a team's pages. Whoever signs in reads and writes as their token's holder.
+pub fn for_team(hub: Arc<Hub>, site: &Site) -> impl Fn(&Request) -> Response + use<> {
+    let (settings, kept) = (settings(site, None), Kept::default());
+    move |request| {
+        let server = hub.engine();
+        let holder = |token: &str| match hub.tokens().holder(&server, token, "web") {
+            Ok(member) => member.ok_or("that token is unknown, expired or revoked".to_owned()),
+            Err(error) => Err(ApiError::from(error).message),
+        };
+        match spor_web::sign_in(request, holder) {
+            Arrival::Answered(response) => response,
+            Arrival::SignedIn(member) => {
+                let (engine, person) = (&server.as_member(member.clone()), Some(member.name.as_str()));
+                spor_web::respond(&Visit { engine, settings: &settings, kept: &kept, person }, request)
+            }
+        }
+    }
+}
+
+fn settings(site: &Site, project: Option<String>) -> Settings {
+    Settings {
         outlook: site.outlook(project),
         briefings: Vec::from_iter(site.subtree_briefing()),
         front_days: site.front_days(),
         root: site.workspace.root.clone(),
         cwd: site.workspace.cwd.clone(),
-        budget: Some(models::budget(&site.workspace)),
-    };
-    let visit = Visit { engine: &context.engine, settings: &settings, kept, person: None };
-    let response = spor_web::respond(&visit, request);
-    context.finish_and_reap();
-    response
+        budget: models::budget(&site.workspace),
+    }
 }
 
 fn loopback(typed: &str) -> Result<SocketAddr> {

@@ -59,8 +59,10 @@ impl Past {
         }
         for event in log.after(self.seen_through.position)? {
             let spoils = match Fact::of(&event?) {
-                Some(Fact::NodeForgotten(_) | Fact::ForgetFinished(_)) => true,
-                Some(Fact::FreshnessChanged(_)) => self.layer.needs_snapshot(),
+                Some(Fact::NodeForgotten(_) | Fact::BodiesErased(_) | Fact::ForgetFinished(_)) => true,
+                Some(Fact::FreshnessChanged(_) | Fact::ProposalAccepted(_) | Fact::ProposalRefused(_)) => {
+                    self.layer.needs_snapshot()
+                }
                 fact => self.layer.needs_snapshot() && (self.whole || fact.is_some_and(|fact| fact.node().is_some())),
             };
             if spoils {

@@ -24,7 +24,7 @@ impl WatchedFolder {
     /// After this, [`Check::Nodes`] is as good as [`Check::AllFiles`].
     pub fn take_in_edits(&self, engine: &Engine) -> Result<()> {
         let (mut known, folder) = (locked(&self.0), engine.home.folder.path());
-        if known.as_ref().is_some_and(|watch| watch.was_quiet(folder)) {
+        if !engine.home.folder.is_working_copy() || known.as_ref().is_some_and(|watch| watch.was_quiet(folder)) {
             return Ok(());
         }
         // Watched before the files are looked at, so that no edit falls between the two.

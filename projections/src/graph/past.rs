@@ -116,8 +116,11 @@ impl Graph<'_> {
         let (mut tables, present) = (Tables::in_memory(), self.tables.progress()?.position());
         match portion {
             Portion::Everything if cut.position == present => tables = self.tables.clone(),
-            Portion::Nodes if present.saturating_sub(cut.position) <= cut.position / REPLAYS_TO_A_REWIND => {
-                tables = self.rewound(log, cut.position)?;
+            Portion::Nodes
+                if present.saturating_sub(cut.position) <= cut.position / REPLAYS_TO_A_REWIND
+                    && let Some(rewound) = self.rewound(log, cut.position)? =>
+            {
+                tables = rewound;
             }
             Portion::Everything | Portion::Nodes => tables.replay(log, 0..=cut.position, progress)?,
             Portion::Node(id) => tables.fold(&self.changes_to(log, cut, vec![id.to_owned()])?)?,

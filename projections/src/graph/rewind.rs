@@ -9,7 +9,7 @@ use super::fold::GraphFold;
 use super::{Graph, IDS, NUMBERS, RECORDS_BY_NUMBER, Record, TOTALS, record_in};
 use crate::Result;
 use crate::code::FRESHNESS;
-use crate::event::{Fact, Freshness};
+use crate::event::{Fact, Freshness, ProposalAccepted, ProposalRefused};
 use crate::tables::{Table, Tables, decode, key};
 
 /// By [`freshness_key`].
@@ -26,11 +26,19 @@ pub(crate) fn note_freshness(tables: &mut Tables, event: &Event, id: &str, fresh
 
 impl Graph<'_> {
     /// The nodes, links, lists, index and freshness as they were at `position`. All other views stay as they are.
-    pub(super) fn rewound(&self, log: &Snapshot, position: u64) -> Result<Tables> {
+    /// `None` if a replica's proposal was unanswered then: only a replay puts that back on top of the server's changes.
+    pub(super) fn rewound(&self, log: &Snapshot, position: u64) -> Result<Option<Tables>> {
+        if self.tables.outbox()?.first().is_some_and(|oldest| *oldest <= position) {
+            return Ok(None);
+        }
         let (mut changed, mut rescanned) = (BTreeSet::new(), BTreeSet::new());
         for event in log.after(position)? {
             match Fact::of(&event?) {
                 Some(Fact::FreshnessChanged(fresh)) => drop(rescanned.insert(fresh.id)),
+                Some(
+                    Fact::ProposalAccepted(ProposalAccepted { proposal })
+                    | Fact::ProposalRefused(ProposalRefused { proposal, .. }),
+                ) if log.position_of(proposal)?.is_some_and(|made| made <= position) => return Ok(None),
                 Some(fact) => changed.extend(fact.node().map(|(id, _)| id.to_owned())),
                 None => {}
             }
@@ -62,7 +70,7 @@ impl Graph<'_> {
             }
         }
         tables.set_cursor(log.at(position)?.map(|event| event.cursor()))?;
-        Ok(tables)
+        Ok(Some(tables))
     }
 
     fn freshness_at(&self, id: &str, position: u64) -> Result<Option<Freshness>> {

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::chromium::{Chromium, ENTER, TAB};
 use super::{PAGES, Ui, small_shop};
-use crate::harness::{assert_holds, assert_lacks};
+use crate::harness::{World, assert_holds, assert_lacks};
+use crate::team::Server;
 
 /// The pages asked for nothing but their own site, and the policy had nothing to stop.
 #[track_caller]
@@ -124,6 +125,19 @@ fn the_pages_fit_a_phone_follow_the_colour_scheme_and_need_no_mouse() {
         browser.open(&format!("{origin}{path}"));
         assert_eq!(browser.value("document.documentElement.scrollWidth <= innerWidth"), true, "{path}");
     }
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver; .ci/run installs them"]
+fn a_link_to_a_teams_server_leads_through_signing_in() {
+    let world = World::new();
+    let (server, browser) = (Server::start(&world), Chromium::start(&world));
+    browser.open(&format!("{}/nodes?type=person", server.url));
+    browser.leaving(|browser| browser.type_in("[name=token]", &format!("{}{ENTER}", server.admin_token)));
+    assert_eq!(browser.text(".list .title"), "Admin");
+    browser.follow(".person button");
+    browser.open(&server.url);
+    assert_eq!(browser.text("h1"), "Sign in");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod door;
 mod mending;
 mod pages;
 mod past;
+mod team;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStderr};

@@ -27,10 +27,10 @@ pub fn bar(share: f64) -> Markup {
 }
 
 /// Columns over a scale, with a line across them at `cap`.
-pub fn columns(columns: &[Column], cap: Option<f64>, write: impl Fn(f64) -> String) -> Markup {
+pub fn columns(columns: &[Column], cap: f64, write: impl Fn(f64) -> String) -> Markup {
     let tallest = columns.iter().map(|column| column.value).fold(0.0, f64::max);
-    let drawn_cap = cap.filter(|cap| *cap <= tallest * CAP_IN_VIEW);
-    let top = round_up(tallest.max(drawn_cap.unwrap_or(0.0)));
+    let shows_cap = cap <= tallest * CAP_IN_VIEW;
+    let top = round_up(if shows_cap { tallest.max(cap) } else { tallest });
     let y = |value: f64| (FLOOR - value / top * (FLOOR - TOP)).round();
     let x = |place: f64| percent(place / columns.len() as f64);
     let last = columns.len().saturating_sub(1);
@@ -46,16 +46,14 @@ pub fn columns(columns: &[Column], cap: Option<f64>, write: impl Fn(f64) -> Stri
                 @for value in [0.0, top / 2.0, top] { line.grid x2="100%" y1=(y(value)) y2=(y(value)) {} }
                 @for (place, column) in columns.iter().enumerate().filter(|(_, column)| column.value > 0.0) {
                     @let height = (FLOOR - y(column.value)).max(2.0);
-                    rect.fill.capped[cap.is_some_and(|cap| column.value >= cap)]
+                    rect.fill.capped[column.value >= cap]
                         x=(x(place as f64 + 0.15)) width=(x(0.7)) y=(FLOOR - height) height=(height) rx="2" {
                         title { (column.label) ": " (write(column.value)) }
                     }
                 }
-                @if let Some(cap) = cap {
-                    @if drawn_cap.is_some() { line.cap x2="100%" y1=(y(cap)) y2=(y(cap)) {} }
-                    text.cap x="100%" y=(y(cap.min(top)) - 7.0) text-anchor="end" {
-                        "daily cap " (write(cap)) @if drawn_cap.is_none() { ", far above this chart" }
-                    }
+                @if shows_cap { line.cap x2="100%" y1=(y(cap)) y2=(y(cap)) {} }
+                text.cap x="100%" y=(y(cap.min(top)) - 7.0) text-anchor="end" {
+                    "daily cap " (write(cap)) @if !shows_cap { ", far above this chart" }
                 }
                 @for (place, across, anchor) in labelled {
                     @if let Some(column) = columns.get(place) {

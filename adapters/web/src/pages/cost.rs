@@ -41,8 +41,8 @@ pub fn show(page: &Page<'_>) -> Result<View> {
         label: local(day.start).strftime(if days.len() > 90 { "%-d %b %Y" } else { "%-d %b" }).to_string(),
         value: tallies.get(&local(day.start).date().to_string()).map_or(0.0, size),
     };
-    let budget = page.visit.settings.budget.as_ref();
-    let cap = budget.map(|budget| if in_dollars { budget.daily_usd } else { budget.daily_calls as f64 });
+    let budget = &page.visit.settings.budget;
+    let cap = if in_dollars { budget.daily_usd } else { budget.daily_calls as f64 };
     let grouped = |label| Result::<_>::Ok(page.engine.costs(&filter, Grouping::Label(label))?.groups);
     let body = html! {
         div.heading {
@@ -69,7 +69,7 @@ pub fn show(page: &Page<'_>) -> Result<View> {
                 strong { (figure(total.calls)) }
                 span { "Calls" @if total.errors > 0 { ", of which " (figure(total.errors)) " failed" } }
             }
-            @if let Some(budget) = budget.filter(|_| page.moment().is_none()) { (today(page, budget)?) }
+            @if page.moment().is_none() { (today(page, budget)?) }
         }
         @if total.calls == 0 {
             (parts::empty(

@@ -22,6 +22,7 @@ pub fn show(page: &Page<'_>, digits: &str) -> Result<View> {
         let Some(log) = log else { return missing("the journal is empty") };
         match history::find_event(log, digits) {
             Ok(event) if event.position > page.last_position() => missing("it had not happened yet"),
+            Ok(event) if !page.shows_stream(&event.envelope.stream) => missing("that one is the server's own"),
             Ok(event) => Ok(View::new(Section::Timeline, summary(&event), body(page, graph, log, &event)?)),
             Err(Error::Refused(why)) => missing(&why),
             Err(error) => Err(error),

@@ -30,7 +30,7 @@ pub fn show(page: &Page<'_>) -> Result<View> {
             @if items.is_empty() {
                 (parts::empty(
                     "Nothing waits for you",
-                    "conflicts and failed work show here, and with `distill.review` on, so do distilled drafts",
+                    "conflicts, refused changes and failed work show here, and with `distill.review` on, so do distilled drafts",
                 ))
             } @else {
                 p.count { (amount(items.len() as u64, "item")) " waiting for a verdict" }
@@ -66,6 +66,12 @@ fn card(page: &Page<'_>, graph: &Graph<'_>, item: &Waiting) -> Result<Markup> {
             @if let Some(other) = conflict.as_ref().and_then(|conflict| conflict.other.as_deref()) {
                 p.legend { del { "what stands" } " " ins { "the other version" } }
                 (diff(item.standing.as_deref().unwrap_or_default(), other))
+            } @else if item.kind == WaitingKind::Refused {
+                p.notice.bad { (parts::sentence(&item.summary)) }
+                @if let Some(wanted) = &item.text {
+                    p.legend { del { "what stands" } " " ins { "what you wrote" } }
+                    (diff(&graph.text(node.id())?.unwrap_or_default(), wanted))
+                }
             } @else {
                 @if item.summary != item.title { p.quiet { (prose.linked(&one_line(&item.summary, 1000))) } }
                 @if node.body.trim() != item.summary { div.prose { (prose.markdown(&node.body)) } }

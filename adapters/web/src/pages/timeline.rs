@@ -19,16 +19,20 @@ const TABS: [(&str, &str); 4] = [(GRAPH, "Changes"), (LEDGER, "Model calls"), (L
 
 pub fn show(page: &Page<'_>) -> Result<View> {
     let stream = page.query().choice("stream", &TABS.map(|(stream, _)| stream))?;
+    let tabs = TABS.into_iter().filter(|(stream, _)| *stream == "all" || page.shows_stream(stream)).collect_vec();
     let from = page.query().number("from")?.unwrap_or(u64::MAX);
+    // A server's word that it took a proposal comes before each change, and adds nothing to it.
+    let in_tab = |event: &Event| event.envelope.stream == stream && event.envelope.kind != "proposal.accepted";
+    let wanted = |event: &Event| page.shows_stream(&event.envelope.stream) && (stream == "all" || in_tab(event));
     page.engine.take_inbox()?;
     page.read_present(|graph, log| {
-        let found = log.map(|log| stretch(log, from.min(page.last_position()), stream)).transpose()?;
+        let found = log.map(|log| stretch(log, from.min(page.last_position()), wanted)).transpose()?;
         let (events, next) = found.unwrap_or_default();
         let (first, prose) = (page.here().without("from"), Prose::new(page, graph));
         let day = |event: &Event| local(event.envelope.time).strftime("%A, %-d %B %Y").to_string();
         let body = html! {
             h1 { "Timeline" }
-            (parts::tabs(&first, "stream", &TABS, stream))
+            (parts::tabs(&first, "stream", &tabs, stream))
             @if events.is_empty() && next.is_some() {
                 (parts::empty("None in this stretch of the journal", "there may be some further back"))
             } @else if events.is_empty() {
@@ -50,11 +54,10 @@ pub fn show(page: &Page<'_>) -> Result<View> {
     })
 }
 
-/// A stream's events from a position backwards, and the position at which to go on.
-fn stretch(log: &Snapshot, from: u64, stream: &str) -> Result<(Vec<Event>, Option<u64>)> {
+/// The wanted events from a position backwards, and the position at which to go on.
+fn stretch(log: &Snapshot, from: u64, wanted: impl Fn(&Event) -> bool) -> Result<(Vec<Event>, Option<u64>)> {
     let last = from.min(log.head()?.map_or(0, |head| head.position));
     let unread = last.saturating_sub(EVENTS_READ);
-    let wanted = |event: &Event| stream == "all" || event.envelope.stream == stream;
     let mut events: Vec<Event> = match last {
         0 => Vec::new(),
         _ => log.range(unread + 1..=last)?.rev().filter_ok(wanted).take(PAGE + 1).try_collect()?,
