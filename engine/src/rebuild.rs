@@ -5,13 +5,18 @@ use spor_projections::{Graph, ViewsWriter, guarded, views_path};
 
 use crate::engine::PATIENCE;
 use crate::writer::Writer;
-use crate::{Check, Engine, Result};
+use crate::{Check, Engine, Result, recovery};
 
 impl Engine {
     /// Makes the views anew beside the old ones, which go on being read and written until the new are ready.
     pub fn rebuild(&self) -> Result<()> {
         let store = &self.home.store;
         let _only_one = store.named_lock("rebuild", PATIENCE)?;
+        // The replay checks every event, but not the rest of the file.
+        match self.check_pages_of_journal() {
+            Err(spor_journal::Error::Damaged(damage)) => recovery::recover(self, &store.lock(PATIENCE)?, &damage)?,
+            checked => checked?,
+        }
         // Whoever closes a replaced file last waits while its blocks are freed. That must not be a hook.
         let _old = std::fs::File::open(views_path(store));
         let built = guarded(|| self.build_aside());

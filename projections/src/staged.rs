@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use redb::{ReadableTable, TableDefinition, WriteTransaction};
+use redb::{ReadableTable, ReadableTableMetadata, TableDefinition, WriteTransaction};
 
 use crate::{Error, Result};
 
@@ -11,6 +11,9 @@ pub(crate) type Bytes = &'static [u8];
 type Key = Box<[u8]>;
 /// `None` stages a removal.
 type Value = Option<Box<[u8]>>;
+
+/// How many entries each table has. Without that, one whose name or root is damaged would pass for empty.
+pub(crate) const LENGTHS: &str = "cache.lengths";
 
 /// About what the map and the allocator add to an entry's own bytes.
 const ENTRY_OVERHEAD: usize = 64;
@@ -90,7 +93,10 @@ pub(crate) fn write<'e>(
     for (key, value) in entries.filter_map(|(key, value)| Some((key, value.as_ref()?))) {
         end.insert_before(&**key, seal(key, value).as_slice())?;
     }
-    Ok(end.close()?)
+    end.close()?;
+    let length = rmp_serde::to_vec(&table.len()?).expect("a number is plain data");
+    transaction.open_table(definition(LENGTHS))?.insert(name.as_bytes(), seal(name.as_bytes(), &length).as_slice())?;
+    Ok(())
 }
 
 /// redb checks no page as it reads, and a flipped bit here would end up in someone's node file.

@@ -77,7 +77,7 @@ impl Engine {
     /// Brings a replica up to date if its server is at hand, and otherwise leaves it as it is.
     pub fn refresh(&self) -> Result<()> {
         match self.remote().map(|_| self.sync(Effort::Brief)) {
-            Some(Err(error)) if error.denial() != Some(Denial::Unavailable) && !error.is_read_only() => Err(error),
+            Some(Err(error)) if error.denial() != Some(Denial::Unavailable) && !error.is_unwritable() => Err(error),
             _ => Ok(()),
         }
     }

@@ -30,9 +30,11 @@ pub(super) fn block_style(line: &str) -> Option<char> {
     (indicator.len() <= 3 && indicator[1..].chars().all(|c| c.is_ascii_digit() || "+-".contains(c))).then_some(style)
 }
 
-/// For values that can hold no `#` of their own.
+/// For values that can hold no `#` of their own, unless in quotes.
 pub(super) fn without_comment(text: &str) -> &str {
-    let comment = text.match_indices('#').find(|(at, _)| text[..*at].ends_with(' '));
+    let value = text.trim_start();
+    let quoted = quoted_length(value).map_or(0, |length| text.len() - value.len() + length);
+    let comment = text.match_indices('#').find(|(at, _)| *at >= quoted && text[..*at].ends_with(' '));
     comment.map_or(text, |(at, _)| &text[..at]).trim()
 }
 
