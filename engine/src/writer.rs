@@ -34,7 +34,7 @@ impl<'e> Writer<'e> {
         let lock = engine.home.store.lock(PATIENCE)?;
         let (journal, mut views) = match caught_up(engine, &lock) {
             Err(error) if error.is_damaged_journal() => {
-                recovery::start_afresh(engine, &lock, &error.to_string())?;
+                recovery::recover(engine, &lock, &error.to_string())?;
                 caught_up(engine, &lock)?
             }
             opened => opened?,
@@ -172,6 +172,7 @@ pub(crate) fn open_journal(engine: &Engine, lock: &WriteLock) -> spor_journal::R
 fn caught_up(engine: &Engine, lock: &WriteLock) -> Result<(Journal, ViewsWriter)> {
     let (journal, log) = database::guarded(|| {
         let journal = open_journal(engine, lock)?;
+        journal.snapshot()?.check_ends()?;
         journal.take_inbox()?;
         let log = journal.snapshot()?;
         Ok::<_, spor_journal::Error>((journal, log))
