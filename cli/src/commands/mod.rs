@@ -1,6 +1,7 @@
 //! The verbs. Each one's flags, help and output sit together in its file.
 
 mod add;
+mod agent;
 mod analytics;
 mod backfill;
 mod backup;
@@ -35,6 +36,7 @@ mod setup;
 mod share;
 mod status;
 mod team;
+mod tokens;
 mod ui;
 mod undo;
 mod upkeep;
@@ -184,6 +186,14 @@ pub enum Command {
     Whoami(team::Whoami),
     /// List, choose or delete stored credentials
     Auth(team::Auth),
+    /// Add someone to the team, and print their token
+    Invite(tokens::Invite),
+    /// Make, list or revoke tokens
+    Token(tokens::Token),
+    /// Make agents that write on your behalf, and their tokens
+    Agent(agent::Agent),
+    #[command(subcommand, hide = true)]
+    Admin(tokens::Admin),
     /// Run a team's server
     Serve(serve::Serve),
 
@@ -311,6 +321,10 @@ impl Command {
             Self::Join(command) => command.run(context),
             Self::Whoami(command) => command.run(context),
             Self::Auth(command) => command.run(context),
+            Self::Invite(command) => command.run(context),
+            Self::Token(command) => command.run(context),
+            Self::Agent(command) => command.run(context),
+            Self::Admin(command) => command.run(context),
             Self::Serve(command) => command.run(context),
             Self::Push(command) => command.run(context, false),
             Self::Cost(command) => command.run(context),

@@ -12,7 +12,7 @@ use spor_engine::{Check, Engine, Home};
 use spor_hook::Site;
 use spor_sync::server::{self, Hub, Log, Wiring};
 use spor_sync::store::Stores;
-use spor_workspace::{Env, Workspace};
+use spor_workspace::{Env, Workspace, is_slug};
 
 use crate::context::Context;
 use crate::{models, output, say, wiring};
@@ -36,7 +36,15 @@ enum Action {
         /// [default: git's user.email]
         #[arg(long)]
         email: Option<String>,
+        /// What members call this team in SPOR_ORG and in a marker's `org:` [default: local]
+        #[arg(long, value_name = "SLUG", value_parser = slug)]
+        org: Option<String>,
     },
+}
+
+fn slug(typed: &str) -> Result<String, &'static str> {
+    let slug = typed.trim().to_lowercase();
+    if is_slug(&slug) { Ok(slug) } else { Err("use letters, digits and dashes") }
 }
 
 struct Adapters {
@@ -69,9 +77,11 @@ impl Serve {
         }
         let home = Home { may_commit: !workspace.in_git || workspace.root == *dir, ..Home::at(dir) }.or_servers();
         match &self.action {
-            Some(Action::Init { name, email }) => {
+            Some(Action::Init { name, email, org }) => {
                 let admin = NewPerson { name: name.clone(), email: email.clone(), id: None };
-                say!("{}", self.open(context, &workspace, take_over(context, home, &admin)?)?.found(&admin)?);
+                let hub = self.open(context, &workspace, take_over(context, home, &admin)?)?;
+                say!("{}", hub.found(&admin)?);
+                org.as_deref().map_or(Ok(()), |org| hub.name_org(org))?;
                 output::note(
                     "That token is shown once. Run `spor serve`, and `spor join <url> <token>` from another home.",
                 );

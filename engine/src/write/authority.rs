@@ -109,6 +109,9 @@ impl Authority<'_> {
             if graph.head(id)?.is_none_or(|head| head.kind() != "agent") {
                 continue;
             }
+            if is_written && self.member.agent.is_some() {
+                deny!(Forbidden, "an agent cannot make or change agents; its owner can");
+            }
             let is_own = owners(graph, id)?.iter().all(|owner| *owner == self.member.person);
             if !is_own && (is_written || owners(self.before, id)? != owners(self.after, id)?) {
                 deny!(Forbidden, "{id} acts for someone else, so only they or an admin may change it");

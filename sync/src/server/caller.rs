@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use spor_engine::team::Member;
-use spor_engine::{Engine, Result};
+use spor_engine::{Check, Engine, Result, deny};
 
 use super::tokens::hash_of;
 use super::{ApiError, Hub};
@@ -34,6 +34,20 @@ impl Caller {
     pub fn through(mut self, door: &str) -> Self {
         door.clone_into(&mut self.member.door);
         self
+    }
+
+    pub fn is_admin(&self, engine: &Engine) -> Result<bool> {
+        engine.read(Check::Nodes(&[]), |graph| self.member.is_admin(graph))
+    }
+
+    /// `deed` finishes "only an admin …".
+    pub fn require_admin(&self, engine: &Engine, deed: &str) -> Result<()> {
+        if self.is_admin(engine)? { Ok(()) } else { deny!(Forbidden, "only an admin {deed}") }
+    }
+
+    /// `deed` finishes "an agent cannot …".
+    pub fn require_person(&self, deed: &str) -> Result<()> {
+        if self.member.agent.is_none() { Ok(()) } else { deny!(Forbidden, "an agent cannot {deed}; its owner can") }
     }
 
     /// Runs `work` with an engine that reads and writes as this member.

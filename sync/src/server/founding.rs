@@ -10,6 +10,8 @@ use spor_projections::node::{Edge, Edit};
 use super::Hub;
 use super::tokens::{Grant, YEAR_MS};
 
+const ORG_KEY: &str = "org";
+
 impl Hub {
     /// Gives the admin's token. Once there is an admin, it gives another to the same person and to nobody else.
     pub fn found(&self, admin: &NewPerson) -> Result<String> {
@@ -29,6 +31,15 @@ impl Hub {
         let created = engine.clock.now();
         let label = Some("serve init".to_owned());
         self.tokens().issue(&Grant { person, label, created, expires: created + YEAR_MS, ..Grant::default() })
+    }
+
+    /// What members call this team in `SPOR_ORG` and in a marker's `org:`.
+    pub fn org(&self) -> Result<String> {
+        Ok(self.state().get(ORG_KEY)?.map_or("local".to_owned(), |name| String::from_utf8_lossy(&name).into_owned()))
+    }
+
+    pub fn name_org(&self, name: &str) -> Result<()> {
+        self.state().update(ORG_KEY, &mut |_| Ok(Some(name.into())))
     }
 
     pub fn is_founded(&self) -> Result<bool> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spor_engine::model::Models;
-use spor_engine::team::{Hosting, Member, Team};
+use spor_engine::team::{Hosting, Member, State, Team};
 use spor_engine::{Engine, Home, Result};
 
 use super::committer::Queue;
@@ -44,7 +44,11 @@ impl Hub {
         self.engine().in_team(Team::Server(Hosting { committer: None, ..self.hosting.clone() })).as_member(member)
     }
 
+    pub(super) fn state(&self) -> &dyn State {
+        self.hosting.state.as_ref()
+    }
+
     pub fn tokens(&self) -> Tokens<'_> {
-        Tokens(self.hosting.state.as_ref())
+        Tokens(self.state())
     }
 }

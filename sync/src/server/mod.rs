@@ -7,6 +7,7 @@ mod founding;
 mod hub;
 mod log;
 mod replicas;
+mod rest;
 pub mod tokens;
 mod upkeep;
 
@@ -23,7 +24,7 @@ pub use log::Log;
 /// `doors` are further routes, from crates that this one does not know.
 pub fn serve(hub: Arc<Hub>, listener: std::net::TcpListener, doors: Router<Arc<Hub>>) -> std::io::Result<()> {
     let upkeep = upkeep::Upkeep::start(&hub)?;
-    let app = replicas::routes().merge(doors).with_state(hub);
+    let app = replicas::routes().merge(rest::routes()).merge(doors).with_state(hub);
     listener.set_nonblocking(true)?;
     let served = tokio::runtime::Builder::new_multi_thread().enable_all().build()?.block_on(async {
         use axum::serve::ListenerExt;

@@ -6,12 +6,11 @@ use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use axum::routing::{get, post};
+use axum::routing::post;
 use axum::{Json, Router};
-use serde_json::{Value, json};
 use spor_engine::forget::Forgetting;
 use spor_engine::leases::Outcome;
-use spor_engine::{Check, deny, refuse};
+use spor_engine::{deny, refuse};
 
 use super::{ApiError, Caller, Hub};
 use crate::wire::{self, ForgetRequest, LeaseRequest};
@@ -21,7 +20,6 @@ pub fn routes() -> Router<Arc<Hub>> {
         .route(wire::SYNC, post(exchange).layer(DefaultBodyLimit::max(wire::LARGEST_REQUEST)))
         .route(wire::LEASE, post(lease))
         .route(wire::FORGET, post(forget))
-        .route("/v1/me", get(me))
 }
 
 async fn exchange(caller: Caller, body: Bytes) -> Result<impl IntoResponse, ApiError> {
@@ -45,15 +43,4 @@ async fn forget(caller: Caller, Json(request): Json<ForgetRequest>) -> Result<Js
         if request.only_plan { Ok(plan) } else { engine.forget(&plan) }
     });
     forgotten.await.map(Json)
-}
-
-async fn me(caller: Caller) -> Result<Json<Value>, ApiError> {
-    let identity = caller.run(|engine, Caller { member, .. }| {
-        let is_admin = engine.read(Check::Nodes(&[]), |graph| member.is_admin(graph))?;
-        Ok(json!({
-            "person": member.person, "name": member.name, "email": member.email, "bound": true, "is_admin": is_admin,
-            "org": "local", "agent": member.agent, "session": member.session,
-        }))
-    });
-    identity.await.map(Json)
 }

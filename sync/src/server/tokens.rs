@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 use spor_engine::team::{Member, State, owners};
-use spor_engine::{Check, Engine, Result};
+use spor_engine::{Check, Engine, Result, refuse};
+use spor_projections::node::parse_instant;
 
 const KEY_PREFIX: &str = "token/";
 const TOKEN_PREFIX: &str = "spor_pat_";
-pub const YEAR_MS: i64 = 365 * 24 * 3_600_000;
+pub const DAY_MS: i64 = 24 * 3_600_000;
+pub const YEAR_MS: i64 = 365 * DAY_MS;
 
 /// What a token allows. Times are milliseconds since the epoch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +28,25 @@ pub fn hash_of(token: &str) -> String {
     blake3::hash(token.as_bytes()).to_hex().to_string()
 }
 
+/// When a token made `now` ends, from `30d` or a date. Without either, it lasts as long as it may.
+pub fn expiry(typed: Option<&str>, now: i64, longest_ms: i64) -> Result<i64> {
+    let Some(typed) = typed.map(str::trim) else { return Ok(now + longest_ms) };
+    let days = typed.strip_suffix(['d', 'D']).and_then(|days| days.parse::<u32>().ok());
+    match days.map(|days| now + i64::from(days) * DAY_MS).or_else(|| parse_instant(typed).ok()) {
+        Some(end) if end > now && end <= now + longest_ms => Ok(end),
+        _ => refuse!("a token expires within {} days from now; give days such as 7d, or a date", longest_ms / DAY_MS),
+    }
+}
+
 impl Tokens<'_> {
+    /// The grants whose hash starts with these digits, each with its hash.
+    pub fn starting_with(&self, digits: &str) -> Result<Vec<(String, Grant)>> {
+        let read = |(key, stored): (String, Vec<u8>)| {
+            Some((key.strip_prefix(KEY_PREFIX)?.to_owned(), serde_json::from_slice(&stored).ok()?))
+        };
+        Ok(self.0.list(&format!("{KEY_PREFIX}{digits}"))?.into_iter().filter_map(read).collect())
+    }
+
     /// The only time that the token itself is seen.
     pub fn issue(&self, grant: &Grant) -> Result<String> {
         let mut random = [0; 32];

@@ -1,9 +1,13 @@
 //! Team mode, with a real server on a free loopback port.
 
+mod api;
 mod joining;
+mod tokens;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
+
+use serde_json::json;
 
 use crate::harness::{SPOR, World};
 
@@ -68,6 +72,17 @@ impl Server {
         let world = self.machine(name);
         world.spor(&format!("join {} {token}", self.url));
         world
+    }
+
+    /// The token of a new member: `person-<name>`, with the address `<name>@example.com`.
+    pub fn invite(&self, name: &str) -> String {
+        let invitation = json!({"name": name, "email": format!("{name}@example.com"), "id": format!("person-{name}")});
+        self.api(&self.admin_token).post("/v1/admin/tokens", invitation).expect(201)["token"].as_str().unwrap().into()
+    }
+
+    /// A new member who has joined.
+    pub fn member(&self, name: &str) -> World {
+        self.joined(name, &self.invite(name))
     }
 
     pub fn admin(&self) -> World {
