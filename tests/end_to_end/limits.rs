@@ -42,7 +42,7 @@ fn endless_input_is_refused() {
     ] {
         assert_holds(&capped(&world, ZEROS, SPOR, line).refusal(), &[reason]);
     }
-    assert!(!world.home.exists());
+    assert_eq!(world.spor("query --ids"), "");
     // The hook's own deadline may come first, and then it says nothing.
     assert_eq!(capped(&world, ZEROS, HOOK, "prompt-context").ok(), "");
     assert_holds(&world.run(HOOK, "distill --debounce 86401", "").stderr, &["up to 86400"]);
