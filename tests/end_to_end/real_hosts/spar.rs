@@ -34,10 +34,11 @@ impl Stage {
 
         let last_request = self.model.requests().0.pop().unwrap();
         assert_holds(&last_request, heard);
-        // The due gap, the MCP server's instructions or tools, and the skill's description.
-        for part in ["lock ordering", "log_gap", "Keeps the user learning"] {
-            assert_holds(&last_request, &[part]);
-        }
+        assert_holds(&last_request, &["lock ordering"]);
+        // Named by the MCP server, in its tools or its instructions.
+        assert_holds(&last_request, &["log_gap"]);
+        // Codex lists skills by their files alone.
+        assert!(["Keeps the user learning", "spar/SKILL.md"].iter().any(|skill| last_request.contains(skill)));
     }
 }
 
