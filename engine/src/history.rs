@@ -214,6 +214,15 @@ pub fn describe(fact: &Fact) -> String {
         Fact::NodeRemoved(removed) => format!("remove {}", removed.id),
         Fact::ChangeUndone(undo) => format!("undo {}", undo.events.iter().map(|event| event.short()).join(", ")),
         Fact::NodeForgotten(_) => "forget a node".to_owned(),
+        Fact::BodiesErased(erased) => {
+            format!("erase {} everywhere", crate::text::counted(erased.events.len(), "event"))
+        }
+        Fact::ReplicaStarted(_) => "start a replica of a team's graph".to_owned(),
+        Fact::ProposalMade(_) => "propose to the server".to_owned(),
+        Fact::NodeSeen(seen) => format!("{} as it was before", seen.id),
+        Fact::ProposalAccepted(accepted) => format!("accept proposal {}", accepted.proposal.short()),
+        Fact::ProposalRefused(refused) => format!("refuse proposal {}: {}", refused.proposal.short(), refused.reason),
+        Fact::DeadLetterSettled(settled) => format!("settle proposal {}", settled.proposal.short()),
         Fact::ForgetBegun(begun) => format!("erase {}", begun.ids.join(", ")),
         Fact::ForgetFinished(finished) => format!("erased {}", crate::text::counted(finished.erased, "event")),
         Fact::CallStarted(call) => format!("ask {} ({})", call.backend, call.source),

@@ -9,7 +9,7 @@ use crate::event::Fact;
 use crate::graph::fold::{GraphFold, Parsed};
 use crate::ledger::fold::LedgerFold;
 use crate::tables::{Table, Tables};
-use crate::{forgotten, markdown, work};
+use crate::{forgotten, markdown, team, work};
 
 const PROGRESS: Table<Progress> = Table::new("progress");
 
@@ -50,11 +50,15 @@ pub(crate) struct Fold {
     progress: Progress,
     graph: GraphFold,
     ledger: LedgerFold,
+    /// Supposed events go on top of everything, a replica's unanswered proposals included.
+    is_trial: bool,
 }
 
 impl Fold {
     pub fn onto(tables: &Tables) -> Result<Self> {
-        Ok(Self { progress: tables.progress()?, graph: GraphFold::default(), ledger: LedgerFold::default() })
+        let mut graph = GraphFold::default();
+        graph.is_replica = tables.is_replica()?;
+        Ok(Self { progress: tables.progress()?, graph, ledger: LedgerFold::default(), is_trial: false })
     }
 
     pub fn position(&self) -> u64 {
@@ -73,12 +77,19 @@ impl Fold {
             self.progress.unknown_events += u64::from(event.body.is_some());
             return Ok(());
         };
-        self.graph.apply(tables, event, fact, decoded.written)?;
+        if self.is_trial || !team::fold::apply(tables, &mut self.graph, event, fact)? {
+            self.graph.apply(tables, event, fact, decoded.written)?;
+        }
         self.ledger.apply(tables, event, fact)?;
         markdown::state::apply(tables, fact)?;
         forgotten::apply(tables, event.position, fact)?;
         crate::code::apply(tables, event, fact)?;
         work::apply(tables, event, fact)
+    }
+
+    fn run<'e>(mut self, tables: &mut Tables, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
+        events.into_iter().try_for_each(|event| self.apply(tables, Decoded::of(event)))?;
+        self.settle(tables)
     }
 
     pub fn settle(&mut self, tables: &mut Tables) -> Result<()> {
@@ -102,9 +113,7 @@ impl Tables {
 
     /// Stages the effect of `events`, which must follow the cursor.
     pub fn fold<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) -> Result<()> {
-        let mut fold = Fold::onto(self)?;
-        events.into_iter().try_for_each(|event| fold.apply(self, Decoded::of(event)))?;
-        fold.settle(self)
+        Fold::onto(self)?.run(self, events)
     }
 
     /// Stages the effect of facts that are in no journal: a trial of a command, or a folder read in memory.
@@ -115,6 +124,6 @@ impl Tables {
             .zip(positions)
             .map(|(fact, position)| fact.draft(time, actor, None).supposed_at(position))
             .collect();
-        self.fold(&events)
+        Fold { is_trial: true, ..Fold::onto(self)? }.run(self, &events)
     }
 }
