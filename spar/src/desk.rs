@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::{Activation, Config, Project};
 use crate::held::Held;
 use crate::level::Level;
+use crate::machine::program;
 use crate::plan::{self, Plan};
 use crate::task::Task;
 use crate::{Machine, Result, proposals, refuse, text};
@@ -127,6 +128,6 @@ impl<'a> Desk<'a> {
     pub fn command(&self, verb: &str) -> String {
         let elsewhere = self.project.filter(|project| self.config.project_at(&self.machine.cwd) != Some(project));
         let cwd = elsewhere.map(|project| format!(" --cwd {}", text::shell_word(&project.path.to_string_lossy())));
-        format!("spar {verb} --session {}{}", text::shell_word(self.id), cwd.unwrap_or_default())
+        format!("{} {verb} --session {}{}", program(), text::shell_word(self.id), cwd.unwrap_or_default())
     }
 }

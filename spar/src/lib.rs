@@ -47,13 +47,16 @@ pub use reply::Reply;
 pub fn main(shared: Shared) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     // A hook runs before every write, so it does not wait for the parser to be built.
-    if let [_, verb, rest @ ..] = &words[..]
-        && verb == "hook"
-    {
-        hooks::main(rest, shared);
-        return ExitCode::SUCCESS;
+    match &words[..] {
+        [program, verb, flag] if verb == "hook" && (flag == "--help" || flag == "-h") => {
+            commands::main(vec![program.clone(), flag.clone()], shared)
+        }
+        [_, verb, rest @ ..] if verb == "hook" => {
+            hooks::main(rest, shared);
+            ExitCode::SUCCESS
+        }
+        _ => commands::main(words, shared),
     }
-    commands::main(words, shared)
 }
 
 #[cfg(test)]

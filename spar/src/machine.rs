@@ -23,6 +23,17 @@ pub struct Shared {
     pub glob_matches: fn(&str, &str) -> bool,
 }
 
+/// How an agent's shell can start this program. Hooks run it by its path, and would otherwise shut a gate that a
+/// missing or older `spar` on the PATH cannot open.
+pub fn program() -> String {
+    let search = std::env::var_os("PATH").unwrap_or_default();
+    let on_path = std::env::split_paths(&search).find_map(|folder| folder.join("spar").canonicalize().ok());
+    match std::env::current_exe().and_then(|running| running.canonicalize()) {
+        Ok(running) if on_path.as_ref() != Some(&running) => text::shell_word(&running.to_string_lossy()),
+        _ => "spar".into(),
+    }
+}
+
 impl Shared {
     /// An error as one line that is safe to show.
     pub(crate) fn complaint(&self, error: &Error) -> String {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::{ANSWER_CHARS, CONCEPT_CHARS, admit_concepts};
 use crate::desk::Desk;
 use crate::fact::{Entry, Fact, Focus, Kind};
+use crate::machine::program;
 use crate::record::{Gap, days_after, gap_id};
 use crate::text::{quoted, shell_word, shortened};
 use crate::{Machine, Reply, Result, logbook, refuse};
@@ -92,7 +93,7 @@ pub fn question_on(gap: &Gap, how: &str) -> String {
 }
 
 pub fn review_commands(gap: &Gap, session: &str) -> String {
-    let command = format!("spar review {} --session {}", shell_word(&gap.entry.id), shell_word(session));
+    let command = format!("{} review {} --session {}", program(), shell_word(&gap.entry.id), shell_word(session));
     format!("Then run `{command} --ok`, or `{command} --nok`.")
 }
 

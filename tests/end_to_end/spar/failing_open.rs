@@ -87,3 +87,17 @@ fn a_damaged_journal_does_not_keep_the_gate_shut_or_lose_the_prediction() {
     std::fs::remove_file(journal).unwrap();
     assert_eq!(agent.world.spar_json("stats")["totals"]["predictions"], 1);
 }
+
+#[test]
+fn the_gate_names_a_command_that_runs_whatever_is_on_the_path() {
+    let agent = Agent::in_example();
+    let older = agent.world.script("spar", "exit 1");
+    let denial = agent.write("a.js", "x").denial;
+    agent.shell(denial.split('`').find(|code| code.ends_with("--trivial")).unwrap());
+    assert!(!agent.is_gated());
+
+    agent.spar("next");
+    std::fs::remove_file(&older).unwrap();
+    std::os::unix::fs::symlink(SPAR, older).unwrap();
+    assert_holds(&agent.write("a.js", "x").denial, &["`spar mark "]);
+}
