@@ -97,9 +97,27 @@ impl Engine {
         }
     }
 
+    /// For tidying up before a read, which must not fail for it on a full or read-only disk.
+    pub(crate) fn unless_unwritable<T: Default>(&self, outcome: Result<T>, consequence: &str) -> Result<T> {
+        match outcome {
+            Err(error) if error.is_unwritable() => {
+                self.warn_once(format!("{consequence}: {error}"));
+                Ok(T::default())
+            }
+            outcome => outcome,
+        }
+    }
+
     /// Runs `query` on current views. It may run twice, if the views turn out to be damaged.
     pub fn read<T>(&self, check: Check<'_>, query: impl Fn(&Graph<'_>) -> Result<T>) -> Result<T> {
-        self.mending_views(|| query(&Graph::of(&*self.current_views(check)?)?))
+        let answer = |views: Views| query(&Graph::of(&views)?);
+        match guarded(|| answer(self.current_views(check)?)) {
+            Err(error) if error.is_damaged_views() => guarded(|| match self.replace_damaged_views() {
+                Err(error) if error.is_unwritable() => answer(self.views_caught_up_in_memory(None)?),
+                rebuilt => answer(rebuilt.and_then(|()| self.current_views(check))?),
+            }),
+            outcome => outcome,
+        }
     }
 
     /// Like [`Self::read`], with the journal as well. `None` if nothing was ever written.
@@ -132,7 +150,14 @@ impl Engine {
             Ok((writer, outcome, drafts))
         })?;
         let events = writer.append(drafts)?;
-        self.project(writer, &events)?;
+        match self.project(writer, &events) {
+            // A caller who heard of a failure would make the change again. A server's clients read only its views.
+            Err(error) if self.hosting().is_none() => {
+                self.warn_once(format!("the journal has the change, but the views and files lag behind it: {error}"));
+                self.leave_work();
+            }
+            projected => projected?,
+        }
         let proposal = events.first().filter(|event| event.envelope.stream == OUTBOX);
         proposal.map_or(Ok(()), |proposal| self.deliver(proposal.id, via)).map(|()| outcome)
     }
@@ -161,6 +186,15 @@ impl Engine {
         if !self.home.exists() {
             return Ok(Views::in_memory(Tables::in_memory()));
         }
+        match self.stored_views(check) {
+            Err(error) if error.is_unwritable() => {
+                self.views_caught_up_in_memory(Views::open(&self.home.store, Duration::ZERO).ok().flatten())
+            }
+            views => views,
+        }
+    }
+
+    fn stored_views(&self, check: Check<'_>) -> Result<Views> {
         // A server acknowledges a write only once its views have it, and a request must not queue behind the next.
         if self.hosting().is_some()
             && let Some(views) = Views::open(&self.home.store, PATIENCE)?
@@ -171,21 +205,19 @@ impl Engine {
             return Ok(views);
         }
         // Opened while the writer still holds the lock, so that nobody can discard them first.
-        let _writer = match Writer::open_to_read(self, check) {
-            Err(error) if error.is_read_only() => return self.views_caught_up_in_memory(),
-            writer => writer?,
-        };
+        let _writer = Writer::open_to_read(self, check)?;
         Views::open(&self.home.store, PATIENCE)?
             .ok_or_else(|| spor_projections::Error::ViewsDamaged("missing".into()).into())
     }
 
     /// For a home that we may read and not write: what a writer would store is only staged.
-    fn views_caught_up_in_memory(&self) -> Result<Views> {
-        let store = &self.home.store;
+    fn views_caught_up_in_memory(&self, stored: Option<Views>) -> Result<Views> {
         let mut views = Views::in_memory(Tables::in_memory());
-        // Views first: the log can only be ahead of them.
-        let stored = Views::open(store, Duration::ZERO).ok().flatten();
-        if let Ok(Some(log)) = Snapshot::open(store, Duration::ZERO) {
+        // Opened after the views, so it can only be ahead of them.
+        let log = Snapshot::open(&self.home.store, Duration::ZERO).inspect_err(|error| {
+            self.warn_once(format!("this answer comes from the files alone, as the journal cannot be read: {error}"))
+        });
+        if let Ok(Some(log)) = log {
             if let Some(stored) = stored
                 && stored.progress()?.cursor.map_or(Ok(true), |cursor| log.contains(cursor))?
             {

@@ -38,10 +38,10 @@ impl Engine {
         if !store.exists() {
             self.read(Check::AllFiles, |_| Ok(()))?;
         }
-        let (events, faults) = self.check_journal();
+        let (events, faults) = self.check_journal()?;
         let mut verified = Verified { events, faults, nodes: 0 };
         if verified.faults.is_empty() && store.exists() {
-            match guarded(|| self.compare_views_with_replay(&mut verified)) {
+            match self.check_pages_of_views().and_then(|()| guarded(|| self.compare_views_with_replay(&mut verified))) {
                 Err(error) if error.is_damaged_views() => verified.faults.push(error.to_string()),
                 compared => compared?,
             }

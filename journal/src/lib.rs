@@ -31,6 +31,10 @@ mod error;
 mod event;
 mod inbox;
 mod log;
+mod mend;
+mod overlay;
+#[cfg(test)]
+mod power_cuts;
 mod relay;
 mod snapshot;
 mod store;
@@ -40,6 +44,7 @@ pub use error::{Error, Result};
 pub use event::{Cause, Cursor, Draft, Envelope, Event, EventId};
 pub use inbox::Inbox;
 pub use log::{Appending, Journal};
+pub use mend::mend;
 pub use relay::{Sealed, Stored};
 pub use snapshot::Snapshot;
 pub use store::{FileLock, Store, WriteLock};

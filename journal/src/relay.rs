@@ -57,7 +57,13 @@ impl Sealed {
 
 impl Snapshot {
     pub fn sealed(&self, position: u64) -> Result<Sealed> {
-        Sealed::at(&self.envelopes, &self.bodies, position)
+        let sealed = Sealed::at(&self.envelopes, &self.bodies, position)?;
+        // Whoever receives it checks the body against its hash, but cannot tell these two kinds of damage.
+        let is_hidden = sealed.salted_body.is_empty() && !self.is_erased(position)?;
+        if is_hidden || self.position_of(sealed.id())? != Some(position) {
+            return Err(Error::Damaged(format!("event {position} is altered")));
+        }
+        Ok(sealed)
     }
 
     /// The sequence number and the id of a stream's last event.
