@@ -12,8 +12,10 @@ mod load;
 mod mcp;
 mod pages;
 mod report;
+mod routes;
 mod spar;
 mod store;
+mod team;
 
 use itertools::Itertools;
 
@@ -32,6 +34,7 @@ const ON_A_GRAPH: &[Part<fn(&Bench, usize)>] = &[
     ("pages", pages::measure),
     ("load", load::measure),
     ("baselines", baselines::measure),
+    ("team", team::measure),
 ];
 
 /// These make their own data.

@@ -1,6 +1,10 @@
 //! Team mode, with a real server on a free loopback port.
 
 mod joining;
+mod link;
+mod offline;
+mod simulation;
+mod working;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
