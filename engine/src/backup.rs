@@ -52,6 +52,9 @@ impl Engine {
 
     /// Adds what the backup has and this journal lacks. The whole file is checked before anything changes.
     pub fn import_journal(&self, file: &Path) -> Result<Imported> {
+        if self.home.is_replica() {
+            refuse!("a replica takes events only from its server; import into a personal graph, with `mode` set to local");
+        }
         let whole = compare(file, None).map_err(|error| match error {
             spor_journal::Error::BadBackup(fault) => {
                 Error::Refused(format!("{} {fault}; `spor log --export FILE` makes one", file.display()))

@@ -37,6 +37,7 @@ pub struct Engine {
     /// On a server, whose request this is.
     pub(crate) member: Option<Member>,
     pub(crate) queued: Cell<bool>,
+    pub(crate) staleness: Cell<Option<String>>,
     actor: OnceCell<String>,
     left_work: Cell<bool>,
     reported: RefCell<HashSet<String>>,
@@ -56,6 +57,7 @@ impl Engine {
             team: Team::Alone,
             member: None,
             queued: Cell::new(false),
+            staleness: Cell::new(None),
             actor: OnceCell::new(),
             left_work: Cell::new(false),
             reported: RefCell::default(),

@@ -21,7 +21,9 @@ pub(crate) fn brief(call: &Call) -> Result<Option<String>> {
                 serve_stored: true,
             };
             let has_jobs = graph.tables().jobs()?.iter().any(|job| job.is_due(wall_clock()));
-            Ok((brief::briefing(graph, &session)?, has_jobs || crate::code::has_moved(call, graph, session.slug)?))
+            let mut briefing = brief::briefing(graph, &session)?;
+            briefing.text.extend(site.home.notice(graph.tables())?.map(|notice| format!("\n{notice}")));
+            Ok((briefing, has_jobs || crate::code::has_moved(call, graph, session.slug)?))
         },
         |(briefing, _)| &briefing.nodes,
     )?;

@@ -19,8 +19,9 @@ use spor_engine::{Denial, Error, Result, refuse};
 
 use crate::wire::{self, ForgetRequest, LeaseRequest};
 
-/// For a large page on a slow link, or an erasure.
-const UNHURRIED: Duration = Duration::from_secs(120);
+/// A large page on a slow link gets this many times the usual timeout.
+const UNHURRIED: u32 = 20;
+const TIME_FOR_AN_ERASURE: Duration = Duration::from_secs(600);
 const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 const LARGEST_ANSWER: u64 = 32 << 20;
@@ -159,7 +160,7 @@ impl Remote for Client {
     }
 
     fn exchange(&self, request: &Request, unhurried: bool) -> Result<Page, Fault> {
-        let timeout = if unhurried { self.timeout.max(UNHURRIED) } else { self.timeout };
+        let timeout = if unhurried { self.timeout.saturating_mul(UNHURRIED) } else { self.timeout };
         let fill = |http: RequestBuilder| http.header(CONTENT_TYPE, wire::CONTENT_TYPE).body(wire::encode(request));
         let response = self.send(Method::POST, wire::SYNC, timeout, fill).map_err(Failure::into_fault)?;
         wire::decode(response, wire::LARGEST_PAGE).map_err(|error| Fault::Failed(error.to_string()))
@@ -170,7 +171,7 @@ impl Remote for Client {
     }
 
     fn forget(&self, id: &str, only_plan: bool) -> Result<Forgetting> {
-        self.call_within(UNHURRIED, Method::POST, wire::FORGET, Some(&ForgetRequest { id: id.to_owned(), only_plan }))
+        self.call_within(TIME_FOR_AN_ERASURE, Method::POST, wire::FORGET, Some(&ForgetRequest { id: id.to_owned(), only_plan }))
     }
 }
 

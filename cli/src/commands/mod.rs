@@ -248,6 +248,9 @@ impl Command {
             if as_it_is { context.require_usable_settings() } else { context.get_ready() }?;
         }
         let outcome = self.run(context);
+        if let Some(problem) = context.engine.take_staleness().filter(|_| outcome.is_ok()) {
+            crate::output::note(&format!("warning: {problem}; this is the graph as of the last pull"));
+        }
         context.finish();
         outcome
     }

@@ -69,6 +69,12 @@ pub fn join(context: &Context, server: &str, token: &str, org: Option<&str>) -> 
         output::note("warning: another setting decides which graph is used here; `spor status` shows it");
         return Ok((me, line));
     }
+    if workspace.team.is_none() && context.engine.home.exists() {
+        output::note(
+            "Every enabled repo now uses the team's graph. To keep one on your personal graph, run \
+             `spor config set mode local --repo` in it.",
+        );
+    }
     joined.engine.sync(Effort::Full)?;
     let nodes = joined.engine.read(Check::Nodes(&[]), |graph| Ok(graph.totals()?.nodes))?;
     line += &format!("; its graph has {}", counted(nodes, "node"));

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use spor_projections::Tables;
 
 use super::Member;
 use crate::engine::PATIENCE;
 use crate::home::replace_json;
 use crate::leases::Lease;
+use crate::text::counted;
 use crate::{Engine, Home, Result};
 
 /// How old a replica may be before a hook starts a pull.
@@ -23,6 +25,7 @@ pub struct Contact {
     pub synced_at: Option<i64>,
     /// Why the last attempt failed, if it did.
     pub problem: Option<String>,
+    pub token_refused: bool,
     /// The server has asked to be left alone until then.
     pub paused_until: i64,
     /// The server did not answer, so no command waits for it until then.
@@ -40,6 +43,20 @@ impl Home {
 
     pub fn contact(&self) -> Contact {
         serde_json::from_slice(&std::fs::read(self.contact_file()).unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// What a session on a replica should pass on to its user, as nothing else would tell them.
+    pub fn notice(&self, tables: &Tables) -> Result<Option<String>> {
+        if !self.is_replica() {
+            return Ok(None);
+        }
+        let letters = tables.dead_letters()?.len();
+        let troubles = [
+            self.contact().token_refused.then(|| "rejects this machine's token, so this may be out of date".to_owned()),
+            (letters > 0).then(|| format!("refused {} made here", counted(letters, "change"))),
+        ];
+        let troubles = troubles.into_iter().flatten().reduce(|one, two| format!("{one}, and {two}"));
+        Ok(troubles.map(|troubles| format!("Spor: the team's server {troubles}. The user can run `spor doctor`.")))
     }
 
     fn pull_mark(&self) -> PathBuf {

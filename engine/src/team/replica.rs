@@ -19,6 +19,7 @@ use crate::{Caller, Check, Denial, Drained, Engine, Error, Result, refuse};
 const FIRST_PAGE_BYTES: u64 = 256 << 10;
 const PAGE_BYTES: u64 = 8 << 20;
 const SILENCE_MS: i64 = 30_000;
+const MEMBERS_REMEMBERED: usize = 32;
 const PAUSES: usize = 4;
 const REASON_CHARS: usize = 600;
 
@@ -84,6 +85,7 @@ impl Engine {
 
     /// Takes a new proposal to the server. A refusal is this command's own, unless nobody is there to read it.
     pub(crate) fn deliver(&self, proposal: EventId, via: Via) -> Result<()> {
+        self.staleness.take();
         if let Err(error) = self.sync(Effort::Brief) {
             self.warn_once(format!("{error}; the change is queued, and goes out when the server is back"));
         }
@@ -189,8 +191,13 @@ impl Engine {
     /// Remembers a fault, and gives it as an error.
     fn unanswered(&self, remote: &dyn Remote, fault: Fault) -> Error {
         let message = one_line(&redact(&format!("{} {fault}", remote.name())), REASON_CHARS);
+        // A drain has more patience.
+        if fault == Fault::Silent {
+            self.leave_work();
+        }
         let remembered = self.update_contact(|contact| {
             contact.problem = Some(message.clone());
+            contact.token_refused = matches!(fault, Fault::Unauthorised(_));
             match fault {
                 Fault::Busy(pause) => contact.paused_until = wall_clock() + pause.as_millis() as i64,
                 Fault::Silent => contact.silent_until = wall_clock() + SILENCE_MS,
@@ -204,6 +211,10 @@ impl Engine {
     fn store(&self, remote: &dyn Remote, page: Page) -> Result<()> {
         let Page { events, refusals, remaining, member, leases, types_captures, .. } = page;
         self.update_contact(|contact| {
+            // Each run of an agent may have a token of its own.
+            if contact.members.len() > MEMBERS_REMEMBERED {
+                contact.members.clear();
+            }
             contact.members.insert(remote.credential(), member);
             (contact.leases, contact.types_captures) = (leases, types_captures);
         })?;
@@ -230,7 +241,7 @@ impl Engine {
             return Ok(());
         }
         self.update_contact(|contact| {
-            (contact.synced_at, contact.problem) = (Some(wall_clock()), None);
+            (contact.synced_at, contact.problem, contact.token_refused) = (Some(wall_clock()), None, false);
             (contact.paused_until, contact.silent_until) = (0, 0);
         })
     }

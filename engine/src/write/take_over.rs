@@ -110,8 +110,7 @@ impl Batch<'_> {
 /// A node without what the server stamps on it.
 fn content(text: &str) -> Result<Node> {
     let mut node = Node::parse(text)?;
-    node.header.fields.retain(|(key, _)| !is_attribution(key) && key != "session");
-    node.header.edges.retain(|edge| edge.kind != "routed-to");
+    node.header.fields.retain(|(key, _)| !is_attribution(key));
     Ok(node)
 }
 

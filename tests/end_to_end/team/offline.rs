@@ -24,6 +24,7 @@ fn a_write_is_queued_shown_at_once_and_sent_later() {
     assert_holds(&away.digest("where do refunds go back to, which card"), &["dec-refunds-go-back"]);
     assert_holds(&away.spor("status"), &["OFFLINE", "away@example.com", "1 change queued"]);
     assert_holds(&away.spor("doctor"), &["cannot be reached"]);
+    assert_holds(&away.run(SPOR, "get task-a", "").stderr, &["as of the last pull"]);
     assert_holds(&away.refused("claim task-a"), &["cannot be reached"]);
     link.set(Weather::Clear);
     assert_holds(&away.spor("drain"), &["pushed 1 change"]);
@@ -46,6 +47,7 @@ fn different_fields_merge_and_the_same_field_is_a_dead_letter() {
     online.spor("get task-b");
 
     assert_holds(&away.spor("doctor"), &["2 dead letters", "owner away", "changed the owner", "builds on"]);
+    assert_holds(&away.briefing(), &["refused 2 changes"]);
     assert_eq!(online.json("review")["count"], 0);
     let letters = away.json("review");
     assert_holds(letters["items"][0]["text"].as_str().unwrap(), &["owner: away"]);
@@ -98,7 +100,7 @@ fn an_answer_that_is_lost_or_a_request_that_comes_twice_changes_the_graph_once()
 }
 
 #[test]
-fn a_pause_is_kept_and_a_silent_server_is_waited_for_once() {
+fn a_pause_is_kept_and_a_silent_server_holds_nothing_up() {
     let (_server, _online, away, link) = cut_off();
     link.set(Weather::Clear);
     link.next([Weather::Answer("429 Slow Down\r\nretry-after: 1".into())]);
@@ -107,9 +109,9 @@ fn a_pause_is_kept_and_a_silent_server_is_waited_for_once() {
     assert_eq!(link.requests().len(), before + 2);
 
     link.set(Weather::Hanging);
-    let impatient = away.with("SPOR_SYNC_TIMEOUT", "200").hasty();
-    impatient.spor("get task-a");
-    assert_holds(&impatient.briefing(), &["task-a"]);
+    let impatient = away.with("SPOR_SYNC_TIMEOUT", "50");
+    assert_holds(&impatient.run(SPOR, "add --id task-b Meanwhile", "").stderr, &["did not answer in time", "queued"]);
+    assert_holds(&impatient.briefing(), &["task-b"]);
 
     let (_server, _online, away, link) = cut_off();
     link.set(Weather::Answer("429 Slow Down\r\nretry-after: 600".into()));
