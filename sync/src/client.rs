@@ -171,7 +171,12 @@ impl Remote for Client {
     }
 
     fn forget(&self, id: &str, only_plan: bool) -> Result<Forgetting> {
-        self.call_within(TIME_FOR_AN_ERASURE, Method::POST, wire::FORGET, Some(&ForgetRequest { id: id.to_owned(), only_plan }))
+        self.call_within(
+            TIME_FOR_AN_ERASURE,
+            Method::POST,
+            wire::FORGET,
+            Some(&ForgetRequest { id: id.to_owned(), only_plan }),
+        )
     }
 }
 

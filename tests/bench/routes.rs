@@ -26,9 +26,21 @@ pub fn measure(bench: &Bench, server: &Server, nodes: usize) {
         bench.row_of(&format!("`{route}`"), |run| call(route, &task(run), body(run)));
     };
     let reads = [
-        "/healthz", "/metrics", "/v1/me", "/v1/status", "/v1/nodes/{id}", "/v1/nodes/{id}/history", "/v1/briefing/orbit",
-        "/v1/queue?project=orbit", "/v1/changes", "/v1/commits/abcdef0", "/v1/schema", "/v1/export?gzip=1",
-        "/v1/me/tokens", "/v1/admin/tokens", "/v1/agents",
+        "/healthz",
+        "/metrics",
+        "/v1/me",
+        "/v1/status",
+        "/v1/nodes/{id}",
+        "/v1/nodes/{id}/history",
+        "/v1/briefing/orbit",
+        "/v1/queue?project=orbit",
+        "/v1/changes",
+        "/v1/commits/abcdef0",
+        "/v1/schema",
+        "/v1/export?gzip=1",
+        "/v1/me/tokens",
+        "/v1/admin/tokens",
+        "/v1/agents",
     ];
     reads.iter().for_each(|path| row(&format!("GET {path}"), &|_| Value::Null));
     row("POST /v1/digest", &|run| json!({"query": words(graph::some_decision(run, nodes), 20), "project": "orbit"}));

@@ -36,14 +36,19 @@ pub fn measure(bench: &Bench, nodes: usize) {
     member.row("`add`, with the server's verdict", |run| spor(&format!("add --type task {}", words(run, 20))));
     let [one, many] = [1, WRITERS].map(|writers| server.writes_a_second(writers));
     report::figure("Writes a second, 1 writer", report::rounded(one));
-    report::figure(&format!("Writes a second, {WRITERS} writers"), format!("{} ({:.1}×)", report::rounded(many), many / one));
+    report::figure(
+        &format!("Writes a second, {WRITERS} writers"),
+        format!("{} ({:.1}×)", report::rounded(many), many / one),
+    );
     member.settle();
     crate::routes::measure(bench, &server, nodes);
 
     for (state, signal) in [("up", Signal::CONT), ("hanging", Signal::STOP), ("down", Signal::KILL)] {
         kill_process(Pid::from_child(&server.process), signal).unwrap();
         for line in hooks::ANSWERING {
-            member.row(&format!("`{line}`, server {state}"), |run| hooks::nth(&member, line, run + state.len() * 100, nodes));
+            member.row(&format!("`{line}`, server {state}"), |run| {
+                hooks::nth(&member, line, run + state.len() * 100, nodes)
+            });
         }
     }
 }

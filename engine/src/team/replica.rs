@@ -78,9 +78,18 @@ impl Engine {
     /// Brings a replica up to date if its server is at hand, and otherwise leaves it as it is.
     pub fn refresh(&self) -> Result<()> {
         match self.remote().map(|_| self.sync(Effort::Brief)) {
-            Some(Err(error)) if error.denial() != Some(Denial::Unavailable) && !error.is_unwritable() => Err(error),
-            _ => Ok(()),
+            Some(Err(error)) if error.denial() == Some(Denial::Unavailable) || error.is_unwritable() => {
+                self.staleness.set(Some(error.to_string()))
+            }
+            Some(Err(error)) => return Err(error),
+            _ => {}
         }
+        Ok(())
+    }
+
+    /// Why [`Self::refresh`] came to nothing, unless a write has said so since. Asking resets it.
+    pub fn take_staleness(&self) -> Option<String> {
+        self.staleness.take()
     }
 
     /// Takes a new proposal to the server. A refusal is this command's own, unless nobody is there to read it.

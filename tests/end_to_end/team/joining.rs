@@ -37,7 +37,10 @@ fn join_names_what_is_wrong_and_stores_only_a_token_that_works() {
         assert!(refusal.contains(cause) && !refusal.contains(token), "{line}: {refusal}");
     }
     assert!(!world.home.exists());
-    assert_holds(&world.run(SPOR, &format!("join {}/ -", url.to_uppercase()), format!(" {token}\r\n")).ok(), &["Admin", "admin)"]);
+    assert_holds(
+        &world.run(SPOR, &format!("join {}/ -", url.to_uppercase()), format!(" {token}\r\n")).ok(),
+        &["Admin", "admin)"],
+    );
     let mode = world.home.join("auth/credentials.json").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
     assert_holds(&world.spor("whoami"), &["Admin <admin@example.com>", url]);
@@ -98,11 +101,17 @@ fn the_personal_graph_stays_at_home_until_one_project_is_brought_over() {
     world.spor("add --id task-diary --project diary A private thought");
     world.write_node("odd-one", "oddity", "Of no known type", "");
     world.spor(&format!("join {} {}", server.url, server.admin_token));
-    world.hook("prompt-context", serde_json::json!({"session_id": "secret-session", "prompt": "who is the Admin of this"}));
+    world.hook(
+        "prompt-context",
+        serde_json::json!({"session_id": "secret-session", "prompt": "who is the Admin of this"}),
+    );
     world.spor("drain");
     assert_eq!(server.world.spor("query --type task --ids"), "");
 
-    assert_holds(&world.spor("sync --import-local --project shop"), &["imported 2 nodes", "left out odd-one", "unknown type"]);
+    assert_holds(
+        &world.spor("sync --import-local --project shop"),
+        &["imported 2 nodes", "left out odd-one", "unknown type"],
+    );
     assert_holds(&world.spor("sync --import-local --project shop"), &["imported 0 nodes", "had 2 already"]);
     let on_the_server = server.world.spor("log --json");
     assert_holds(&on_the_server, &["art-till", "task-till"]);

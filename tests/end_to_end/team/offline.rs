@@ -141,7 +141,8 @@ fn a_hook_starts_a_pull_when_the_replica_is_stale() {
     let (_server, online, away, link) = cut_off();
     link.set(Weather::Clear);
     online.spor("add --type decision --id dec-cents Prices are whole cents");
-    let replica = away.home.join("remotes").read_dir().unwrap().map(|entry| entry.unwrap().path()).find(|it| it.is_dir());
+    let replica =
+        away.home.join("remotes").read_dir().unwrap().map(|entry| entry.unwrap().path()).find(|it| it.is_dir());
     let mark = std::fs::File::create(replica.unwrap().join("store/pull-tried")).unwrap();
     mark.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(3600)).unwrap();
     away.hook("prompt-context", json!({"prompt": "hello"}));

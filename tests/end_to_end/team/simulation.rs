@@ -64,7 +64,7 @@ impl Simulation {
             0 | 1 => Some(Weather::CutRequest(share)),
             2..5 => Some(Weather::CutAnswer(share)),
             5 | 6 => Some(Weather::Repeat),
-            7 => Some(Weather::Kill(self.server.pid(), moment)),
+            7 => Some(Weather::Kill(self.server.process.as_ref().unwrap().id(), moment)),
             _ => None,
         };
         let kills = matches!(mishap, Some(Weather::Kill(..)));

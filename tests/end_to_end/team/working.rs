@@ -15,7 +15,9 @@ fn person(world: &World) -> String {
 
 fn files_holding(folder: &Path, text: &str) -> Vec<String> {
     let holding = |entry: std::fs::DirEntry| match std::fs::read(entry.path()) {
-        Ok(bytes) if bytes.windows(text.len()).any(|window| window == text.as_bytes()) => vec![entry.path().display().to_string()],
+        Ok(bytes) if bytes.windows(text.len()).any(|window| window == text.as_bytes()) => {
+            vec![entry.path().display().to_string()]
+        }
         _ => files_holding(&entry.path(), text),
     };
     folder.read_dir().into_iter().flatten().flatten().flat_map(holding).collect()
@@ -28,7 +30,8 @@ fn a_claim_has_one_winner_and_leaves_the_others_queue() {
     one.spor("add --id task-a Round the total");
     one.spor("add --id task-b Tidy the receipts");
     two.spor("sync");
-    let racers: Vec<_> = [&one, &two].repeat(4).iter().map(|it| it.command(SPOR, "claim task-a").spawn().unwrap()).collect();
+    let racers: Vec<_> =
+        [&one, &two].repeat(4).iter().map(|it| it.command(SPOR, "claim task-a").spawn().unwrap()).collect();
     let won: Vec<bool> = racers.into_iter().map(|racer| racer.wait_with_output().unwrap().status.success()).collect();
     assert_eq!(won.iter().filter(|won| **won).count(), 1);
     let (winner, loser) = if won.iter().position(|won| *won).unwrap() % 2 == 0 { (one, two) } else { (two, one) };
@@ -67,7 +70,10 @@ fn a_question_goes_to_the_steward_of_what_it_is_about() {
     asker.spor("ask --id question-named Is that wise --mention dec-refunds");
     asker.spor("ask --id question-found Do refunds go back to an expired card that paid");
     for id in ["question-named", "question-found"] {
-        assert_holds(&steward.spor(&format!("get {id}")), &["asker: ", &person(&asker), "routed-to", &person(&steward)]);
+        assert_holds(
+            &steward.spor(&format!("get {id}")),
+            &["asker: ", &person(&asker), "routed-to", &person(&steward)],
+        );
     }
 }
 
@@ -89,7 +95,8 @@ fn the_servers_model_types_a_capture_on_its_authors_behalf() {
 #[test]
 fn a_session_is_distilled_at_home_and_only_its_nodes_travel() {
     let server = Server::start(&World::new());
-    let member = server.member("member").with_model(&node_block("dec-sessions", "decision", "Sessions live in Postgres", ""));
+    let member =
+        server.member("member").with_model(&node_block("dec-sessions", "decision", "Sessions live in Postgres", ""));
     member.end_session("one", &[DECISION]);
     assert_holds(&server.admin().spor("get dec-sessions"), &["member@example.com", "authored_via: distill"]);
     assert_eq!(files_holding(&server.world.home, "every failover"), [""; 0]);
@@ -130,10 +137,15 @@ fn a_dead_letter_can_be_forgotten_where_it_lies() {
     const SECRET: &str = "periwinkle4417walrus";
     let server = Server::start(&World::new());
     let member = server.member("member");
-    member.refused(&format!("put-node {}", member.write(
-        "person.md",
-        format!("---\nid: person-x\ntype: person\ntitle: X\nsummary: {SECRET}\nroles: [boss]\n---\n"),
-    ).display()));
+    member.refused(&format!(
+        "put-node {}",
+        member
+            .write(
+                "person.md",
+                format!("---\nid: person-x\ntype: person\ntitle: X\nsummary: {SECRET}\nroles: [boss]\n---\n"),
+            )
+            .display()
+    ));
     assert_ne!(files_holding(&member.home, SECRET), [""; 0]);
     member.spor("forget person-x --yes");
     assert_eq!(files_holding(&member.home, SECRET), [""; 0]);
