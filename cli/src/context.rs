@@ -163,9 +163,7 @@ impl Context {
         }
         match self.engine.sync(Effort::Full) {
             Ok(synced) => drained.done.extend(synced.describe()),
-            Err(error) if error.denial() == Some(Denial::Unavailable) => {
-                drop(drained.waiting.insert(error.to_string()))
-            }
+            Err(error) if error.denial() == Some(Denial::Unavailable) => drained.waiting.extend([error.to_string()]),
             Err(error) => return Err(error),
         }
         self.engine.renew_claims_at_work()

@@ -105,7 +105,9 @@ pub(crate) fn as_proposal(batch: &Batch<'_>, person: Option<String>) -> Result<V
             MOST_PROPOSAL_BYTES >> 20
         );
     }
-    let Some(made) = changes_a_node.then(|| draft(&ProposalMade { person }.into(), None)) else { return Ok(drafts) };
+    // The server's events lead back to the proposal, and here that leads on to the model call or the session.
+    let cause = facts.iter().find_map(|(_, cause)| cause.filter(|cause| matches!(cause, Cause::Event(_))));
+    let Some(made) = changes_a_node.then(|| draft(&ProposalMade { person }.into(), cause)) else { return Ok(drafts) };
     let kind = made.kind.clone();
     drafts.push(made);
     Ok(arranged(drafts, |draft| (draft.kind != kind, draft.stream != OUTBOX)))

@@ -182,7 +182,7 @@ fn everyday_commands_work_as_they_do_alone() {
         ("get dec-a --at 2027-03-10", "whole cents"),
         ("query --at 2027-03-10", "dec-b"),
         ("why dec-b", "member"),
-        ("analytics", "task"),
+        ("analytics", "1 completed"),
         ("validate", "0 errors"),
         ("doctor", "No problems"),
         ("log", "accept proposal"),
