@@ -7,6 +7,7 @@ use clap::builder::Styles;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser};
 use itertools::Itertools;
+use spor_engine::redact::redact;
 
 use crate::commands::Command;
 use crate::{help, output};
@@ -52,7 +53,8 @@ pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Opt
                 .get(1)
                 .and_then(|verb| verb.to_str())
                 .filter(|verb| Arguments::command().find_subcommand(verb).is_some());
-            let rendered = error.render().to_string();
+            // It quotes what was typed, which may be a URL with a password.
+            let rendered = redact(&error.render().to_string()).into_owned();
             let said =
                 rendered.split("\n\n").take_while(|part| !part.starts_with("Usage:") && !part.starts_with("For more"));
             let said = said.map(|part| part.trim().trim_start_matches("error: ").replace("tip: ", "")).join("; ");

@@ -198,6 +198,8 @@ impl Engine {
         // A server acknowledges a write only once its views have it, and a request must not queue behind the next.
         if self.hosting().is_some()
             && let Some(views) = Views::open(&self.home.store, PATIENCE)?
+            // Empty ones are being made anew, as after an erasure.
+            && views.progress()?.cursor.is_some()
         {
             return Ok(views);
         }

@@ -51,7 +51,8 @@ pub(crate) fn run(command: Command, input: &str, timeout: Duration) -> Result<Fi
 fn start(mut command: Command, input: &str) -> io::Result<(Group, Capture, Capture)> {
     let (stdout, stdout_writer) = io::pipe()?;
     let (stderr, stderr_writer) = io::pipe()?;
-    command.env(RECURSION_GUARD, "1");
+    // A server's model has no business with its database's password.
+    command.env(RECURSION_GUARD, "1").env_remove("SPOR_DATABASE");
     command.stdin(nameless_file(input)?).stdout(stdout_writer).stderr(stderr_writer);
     Ok((Group::spawn(&mut command)?, Capture::new(stdout)?, Capture::new(stderr)?))
 }

@@ -1,7 +1,8 @@
 //! `log --export` and `log --import`.
 
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use serde_json::json;
@@ -22,28 +23,37 @@ pub fn export(context: &Context, typed: &Path, format: Format) -> Result<()> {
         context.engine.export_journal(BufWriter::new(io::stdout().lock()))?;
         return Ok(());
     }
-    let typed = context.path(typed);
+    let (file, events) = save(context.path(typed), ("journal", MAGIC), |out| context.engine.export_journal(out))?;
+    let line = format!("exported {} to {}", counted(events, "event"), file.display());
+    format.report(&json!({"file": file, "events": events}), &line)
+}
+
+/// Writes a backup of some `kind`, which starts with `magic`. Gives its real path and its number of events.
+pub fn save(
+    typed: PathBuf,
+    (kind, magic): (&str, &[u8]),
+    write: impl FnOnce(BufWriter<&File>) -> spor_engine::Result<u64>,
+) -> Result<(PathBuf, u64)> {
     let file = typed.canonicalize().unwrap_or(typed);
-    if file.exists() && !may_replace(&file)? {
-        bail!("{} exists and is not a journal backup; name another file", file.display());
+    if file.exists() && !may_replace(&file, magic)? {
+        bail!("{} exists and is not a {kind} backup; name another file", file.display());
     }
     // Written aside, and for its owner alone, so that a failure cannot cost the last good backup.
     let folder = file.parent().filter(|folder| folder.is_dir());
     let folder = folder.with_context(|| format!("{} is in no folder that exists; make it first", file.display()))?;
     let unfinished = tempfile::NamedTempFile::new_in(folder)?;
-    let events = context.engine.export_journal(BufWriter::new(unfinished.as_file()))?;
+    let events = write(BufWriter::new(unfinished.as_file()))?;
     unfinished.as_file().sync_all()?;
     unfinished.persist(&file)?;
-    let line = format!("exported {} to {}", counted(events, "event"), file.display());
-    format.report(&json!({"file": file, "events": events}), &line)
+    Ok((file, events))
 }
 
 /// An earlier backup may be replaced, and so may an empty file.
-fn may_replace(file: &Path) -> Result<bool> {
+fn may_replace(file: &Path, magic: &[u8]) -> Result<bool> {
     let mut start = Vec::new();
     Ok(file.is_file() && {
-        fs_err::File::open(file)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
-        start.is_empty() || start == MAGIC
+        fs_err::File::open(file)?.take(magic.len() as u64).read_to_end(&mut start)?;
+        start.is_empty() || start == magic
     })
 }
 

@@ -1,9 +1,11 @@
 //! `serve`: the team's server, with its data in the personal home.
 
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
+use serde_json::json;
 use spor_engine::model::{Models, Purpose};
 use spor_engine::ports::Clock;
 use spor_engine::text::counted;
@@ -11,9 +13,10 @@ use spor_engine::write::NewPerson;
 use spor_engine::{Check, Engine, Home};
 use spor_hook::Site;
 use spor_sync::server::{self, Hub, Log, Wiring};
-use spor_sync::store::Stores;
+use spor_sync::store::{self, Database, Stores, backup};
 use spor_workspace::{Env, Workspace, is_slug};
 
+use super::Format;
 use crate::context::Context;
 use crate::{models, output, say, wiring};
 
@@ -24,6 +27,9 @@ pub struct Serve {
     /// The address to answer on; put a proxy with TLS in front of any but a loopback one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878")]
     listen: String,
+    /// Keep the log, tokens and leases in PostgreSQL; SPOR_DATABASE does the same, and hides a password from `ps`
+    #[arg(long, value_name = "URL", global = true)]
+    database: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
@@ -39,6 +45,18 @@ enum Action {
         /// What members call this team in SPOR_ORG and in a marker's `org:` [default: local]
         #[arg(long, value_name = "SLUG", value_parser = slug)]
         org: Option<String>,
+    },
+    /// Write the log and the tokens' hashes to a file; the server may be running
+    Backup {
+        file: PathBuf,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Fill an empty home, and an empty database if one is named, from a backup
+    Restore {
+        file: PathBuf,
+        #[command(flatten)]
+        format: Format,
     },
 }
 
@@ -76,10 +94,17 @@ impl Serve {
             bail!("{problem}");
         }
         let home = Home { may_commit: !workspace.in_git || workspace.root == *dir, ..Home::at(dir) }.or_servers();
+        let url = self.database.as_deref().or(context.env.get("SPOR_DATABASE"));
+        let database = url.map(Database::at).transpose()?;
+        let database = database.as_ref();
+        let open = |home: Home| {
+            let _moving = (database.is_some() && store::is_unbound(&home)).then(|| store::occupy(&home)).transpose()?;
+            open(context, &workspace, home, database)
+        };
         match &self.action {
             Some(Action::Init { name, email, org }) => {
                 let admin = NewPerson { name: name.clone(), email: email.clone(), id: None };
-                let hub = self.open(context, &workspace, take_over(context, home, &admin)?)?;
+                let hub = open(take_over(context, home, &admin, database)?)?;
                 say!("{}", hub.found(&admin)?);
                 org.as_deref().map_or(Ok(()), |org| hub.name_org(org))?;
                 output::note(
@@ -87,15 +112,34 @@ impl Serve {
                 );
                 Ok(())
             }
-            None if !home.is_servers() => {
-                bail!("{} is not a server's home; run `spor serve init` first", dir.display())
+            Some(Action::Backup { file, format }) => {
+                let engine = open(servers_home(context, home, database)?)?.engine();
+                let kind = ("server's", backup::MAGIC);
+                let (file, events) = super::backup::save(context.path(file), kind, |out| backup::write(&engine, out))?;
+                let line = format!("backed up {} to {}", counted(events, "event"), file.display());
+                format.report(&json!({"file": file, "events": events}), &line)
+            }
+            Some(Action::Restore { file, format }) => {
+                require_own_home(context, &home)?;
+                if home.exists() || home.is_servers() {
+                    bail!("{} is in use; move it away, or set SPOR_HOME to an empty folder", dir.display());
+                }
+                if database.map(store::has_a_log).transpose()? == Some(true) {
+                    bail!("the database has a log already; restore into a new one");
+                }
+                let engine = open(backup::restore(&context.path(file), home)?)?.engine();
+                let nodes = engine.read(Check::Nodes(&[]), |graph| Ok(graph.totals()?.nodes))?;
+                let line = format!("restored {} to {}; run `spor serve`", counted(nodes, "node"), dir.display());
+                format.report(&json!({"home": dir, "nodes": nodes}), &line)
             }
             None => {
+                let home = servers_home(context, home, database)?;
                 let listener = TcpListener::bind(&self.listen).with_context(|| {
                     format!("cannot listen on {} (choose another address with --listen)", self.listen)
                 })?;
+                let _running = store::occupy(&home)?;
                 Log::start();
-                let hub = self.open(context, &workspace, home)?;
+                let hub = self::open(context, &workspace, home, database)?;
                 if !hub.is_founded()? {
                     bail!("the team has no admin; run `spor serve init` first");
                 }
@@ -105,26 +149,47 @@ impl Serve {
             }
         }
     }
+}
 
-    fn open(&self, context: &Context, workspace: &Workspace, home: Home) -> Result<Arc<Hub>> {
-        let has_a_model = models::backend(workspace, &context.env, Purpose::Capture, None).is_ok();
-        let adapters = Adapters { env: context.env.clone(), clock: context.site.clock, has_a_model };
-        let stores = Stores::in_home(&home)?;
-        Ok(Hub::open(home, stores, Arc::new(adapters))?)
+fn open(context: &Context, workspace: &Workspace, home: Home, database: Option<&Database>) -> Result<Arc<Hub>> {
+    let has_a_model = models::backend(workspace, &context.env, Purpose::Capture, None).is_ok();
+    let adapters = Adapters { env: context.env.clone(), clock: context.site.clock, has_a_model };
+    let stores = Stores::open(&home, database)?;
+    Ok(Hub::open(home, stores, Arc::new(adapters))?)
+}
+
+/// An empty home will do for a further server of a database's team.
+fn servers_home(context: &Context, home: Home, database: Option<&Database>) -> Result<Home> {
+    match database {
+        _ if home.is_servers() => Ok(home),
+        Some(database) if !home.exists() => {
+            require_own_home(context, &home)?;
+            if !store::has_a_log(database)? {
+                bail!("the database has no team; run `spor serve init` with it first");
+            }
+            Ok(home.give_to_server()?)
+        }
+        _ => bail!("{} is not a server's home; run `spor serve init` first", home.dir.display()),
     }
 }
 
-/// Takes in what the home holds, for the last time. A personal graph becomes the team's only if it was named.
-fn take_over(context: &Context, home: Home, admin: &NewPerson) -> Result<Home> {
-    if home.is_servers() {
-        return Ok(home);
-    }
+fn require_own_home(context: &Context, home: &Home) -> Result<()> {
     if context.env.get("SPOR_HOME").is_none() {
         bail!("{} is the home of your personal graph; set SPOR_HOME to a folder for the server", home.dir.display());
     }
+    Ok(())
+}
+
+/// Takes in what the home holds, for the last time. A personal graph becomes the team's only if it was named.
+fn take_over(context: &Context, home: Home, admin: &NewPerson, database: Option<&Database>) -> Result<Home> {
+    if home.is_servers() {
+        return Ok(home);
+    }
+    require_own_home(context, &home)?;
     let engine = wiring::engine(home.clone(), context.site.clock);
     let nodes = engine.read(Check::AllFiles, |graph| Ok(graph.totals()?.nodes))?;
     engine.rehearse(|batch| batch.enrol(admin))?;
+    store::check_fit(&home, database)?;
     if nodes > 0 {
         output::note(&format!("The {} in {} become the team's.", counted(nodes, "node"), home.dir.display()));
     }

@@ -130,7 +130,15 @@ impl Engine {
         let (mut done, commits) = self.purge_copies(&found)?;
 
         // Searched again under the lock, for what has been appended since.
-        let writer = self.mending_views(|| Writer::open(self, Check::AllFiles))?;
+        let writer = loop {
+            let writer = self.mending_views(|| Writer::open(self, Check::AllFiles))?;
+            if self.hosting().is_none() || writer.views.erasure_due()?.is_none() {
+                break writer;
+            }
+            // What another server has erased must not come back in a briefing that we issue anew.
+            drop(writer);
+            self.follow_erasures()?;
+        };
         let (erased, shared, batch) = {
             let (graph, log) = (Graph::of(&writer.views)?, writer.snapshot()?);
             let found = search(&graph, &log)?.unwrap_or(found);

@@ -33,6 +33,7 @@ pub use ports::{Committer, Fault, Remote, SharedLog, State, Turn};
 pub(crate) use proposal::as_proposal;
 pub use proposal::{Change, MOST_CHANGES, MOST_PROPOSAL_BYTES, MOST_PROPOSALS, Page, Proposal, Request};
 pub use replica::{Effort, Synced};
+pub use shared::{is_shared, shared_events, shared_tip};
 
 /// An engine's part in a team.
 #[derive(Clone, Default)]

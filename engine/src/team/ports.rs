@@ -42,17 +42,20 @@ pub trait State: Send + Sync {
     /// In key order.
     fn list(&self, prefix: &str) -> Result<Vec<(String, Vec<u8>)>>;
     /// Changes one record, durably, with nobody else in between. `None` is no record. An error changes nothing.
+    /// `change` runs again if another server got there first.
     fn update(&self, key: &str, change: &mut dyn FnMut(Option<Vec<u8>>) -> Result<Option<Vec<u8>>>) -> Result<()>;
 }
 
 /// One log for several servers. It holds every stream but `local`, and each server's journal follows it.
 pub trait SharedLog: Send + Sync {
-    fn length(&self) -> Result<u64>;
-    /// The next events after `known`, whose position counts within this log. Empty at its end.
-    /// `None` if `known` is not in it.
+    /// Its last event, whose position counts within this log.
+    fn last(&self) -> Result<Option<Cursor>>;
+    /// The next events after `known`: none at its end, and `None` if `known` is not in it.
     fn after(&self, known: Option<Cursor>) -> Result<Option<Vec<Sealed>>>;
     /// Keeps other servers from appending, until the turn is dropped or its holder dies.
     fn take_turn(&self) -> Result<Box<dyn Turn>>;
+    /// Rids the storage of erased bodies, if there are any and it can be done now.
+    fn vacuum(&self) -> Result<()>;
 }
 
 pub trait Turn {

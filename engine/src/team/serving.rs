@@ -5,10 +5,10 @@ use spor_projections::event::GRAPH;
 use spor_projections::git::name_and_email;
 use spor_projections::node::Node;
 
-use super::{MOST_CHANGES, MOST_PROPOSALS, Member, Page, Request, Submission};
+use super::{MOST_CHANGES, MOST_PROPOSALS, Member, Page, Request, Submission, shared_tip};
 use crate::engine::PATIENCE;
 use crate::writer::Writer;
-use crate::{Check, Engine, Result, deny, refuse};
+use crate::{Caller, Check, Engine, Result, deny, refuse};
 
 const LARGEST_PAGE_BYTES: u64 = 8 << 20;
 
@@ -76,14 +76,23 @@ impl Engine {
     /// Takes in what other servers have appended to a shared log.
     pub fn follow_shared_log(&self) -> Result<()> {
         let Some(shared) = self.hosting().and_then(|hosting| hosting.log.as_ref()) else { return Ok(()) };
-        let length = shared.length()?;
+        let last = shared.last()?;
         // The views are what a request reads, and they may be a moment behind the journal.
-        let folded = self.read_log(Check::Nodes(&[]), |graph, log| {
-            let tip = super::shared::tip(log)?;
-            let position = tip.map_or(Ok(None), |tip| log.position_of(tip.id))?.unwrap_or(0);
-            Ok(tip.map_or(0, |tip| tip.position) >= length && graph.tables().progress()?.position() >= position)
-        })?;
-        if folded == Some(true) { Ok(()) } else { self.open_for_serving() }
+        let is_current = || {
+            let current = self.read_log(Check::Nodes(&[]), |graph, log| {
+                let position = last.map_or(Ok(Some(0)), |last| log.position_of(last.id))?;
+                let (folded, tip) = (graph.tables().progress()?.position(), shared_tip(log)?);
+                // The journal is ahead if the log has grown since we asked, or has been restored.
+                Ok(position.is_some_and(|position| position <= folded) && (tip == last || shared.after(tip)?.is_some()))
+            });
+            current.map(|current| current == Some(true))
+        };
+        if is_current()? {
+            return Ok(());
+        }
+        // One request catches up for all that wait, so that they do not crowd out the writer.
+        let _following = self.job_lock("follow", Caller::Person)?;
+        if is_current()? { Ok(()) } else { self.open_for_serving() }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A server's journal as one of several that follow a shared log.
 
-use spor_journal::{Appending, Cursor, Draft, Event, EventId, Journal, Snapshot};
+use spor_journal::{Appending, Cursor, Draft, Envelope, Event, EventId, Journal, Sealed, Snapshot};
 use spor_projections::event::{GRAPH, LEDGER, LOCAL, REFUSALS};
 
 use super::Turn;
@@ -66,18 +66,28 @@ impl Publisher {
         erased: &[EventId],
     ) -> Result<()> {
         if let Self::Shared(turn) = self {
-            let shared = events.iter().filter(|event| SHARED.contains(&event.envelope.stream.as_str()));
+            let shared = events.iter().filter(|event| is_shared(&event.envelope));
             let sealed = shared.map(|event| appending.sealed(event.position)).collect::<Result<Vec<_>, _>>()?;
             if !sealed.is_empty() {
-                turn.append(tip(&journal.snapshot()?)?.map_or(0, |tip| tip.position), &sealed, erased)?;
+                turn.append(shared_tip(&journal.snapshot()?)?.map_or(0, |tip| tip.position), &sealed, erased)?;
             }
         }
         Ok(appending.commit()?)
     }
 }
 
+pub fn is_shared(envelope: &Envelope) -> bool {
+    SHARED.contains(&envelope.stream.as_str())
+}
+
+/// What a shared log would have of a journal.
+pub fn shared_events(log: &Snapshot) -> Result<impl Iterator<Item = Result<Sealed>>> {
+    let shared = log.after(0)?.filter(|event| event.as_ref().map_or(true, |event| is_shared(&event.envelope)));
+    Ok(shared.map(|event| Ok(log.sealed(event?.position)?)))
+}
+
 /// The last shared event that a journal has, and its position in the shared log.
-pub(crate) fn tip(log: &Snapshot) -> Result<Option<Cursor>> {
+pub fn shared_tip(log: &Snapshot) -> Result<Option<Cursor>> {
     let (mut length, mut last) = (0, None);
     for stream in SHARED {
         let Some((sequence, id)) = log.tip(stream)? else { continue };
@@ -92,7 +102,7 @@ pub(crate) fn follow(engine: &Engine, journal: &Journal) -> Result<bool> {
     let Some(log) = engine.hosting().and_then(|hosting| hosting.log.as_ref()) else { return Ok(false) };
     let mut followed = false;
     loop {
-        let Some(events) = log.after(tip(&journal.snapshot()?)?)? else {
+        let Some(events) = log.after(shared_tip(&journal.snapshot()?)?)? else {
             deny!(
                 Unavailable,
                 "the database lacks events that {} has, as after a restore; start this server on an empty home",

@@ -60,7 +60,8 @@ fn repeat(name: &'static str, hub: &Arc<Hub>, work: Work) -> std::io::Result<(Se
 fn keep_files(_: &Hub, engine: &Engine, drained: &mut Drained) -> Result<()> {
     engine.follow_shared_log()?;
     engine.finish_forgetting(Caller::Background, drained)?;
-    engine.drain_files(Caller::Background, drained)
+    engine.drain_files(Caller::Background, drained)?;
+    engine.hosting().and_then(|hosting| hosting.log.as_ref()).map_or(Ok(()), |log| log.vacuum())
 }
 
 fn ask_models(hub: &Hub, engine: &Engine, drained: &mut Drained) -> Result<()> {

@@ -1,21 +1,26 @@
 //! Tokens and leases in `state.redb`.
 
-use std::time::Duration;
+use std::path::PathBuf;
 
 use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition};
 use spor_engine::Result;
 use spor_engine::team::State;
 use spor_journal::{Store, database};
 
+use super::PATIENCE;
+
 const RECORDS: TableDefinition<&str, &[u8]> = TableDefinition::new("records");
-const PATIENCE: Duration = Duration::from_secs(90);
 
 pub struct RedbState(Database);
 
 impl RedbState {
+    pub fn path(store: &Store) -> PathBuf {
+        store.dir().join("state.redb")
+    }
+
     pub fn open(store: &Store) -> Result<Self> {
         let create = |transaction: &redb::WriteTransaction| Ok(transaction.open_table(RECORDS).map(drop)?);
-        Ok(Self(database::open_for_writing(&store.lock(PATIENCE)?, &store.dir().join("state.redb"), create)?))
+        Ok(Self(database::open_for_writing(&store.lock(PATIENCE)?, &Self::path(store), create)?))
     }
 }
 

@@ -1,15 +1,22 @@
 //! Team mode, with a real server on a free loopback port.
 
 mod api;
+mod backing_up;
+mod database;
 mod joining;
+mod postgres;
+mod several_servers;
 mod tokens;
 
 use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
+use std::rc::Rc;
 
 use serde_json::json;
 
 use crate::harness::{SPOR, World};
+use database::Database;
 
 /// A running `spor serve`. It is killed when dropped.
 pub struct Server {
@@ -19,6 +26,8 @@ pub struct Server {
     pub admin_token: String,
     flags: String,
     process: Option<Child>,
+    /// With `SPOR_TEST_DATABASE`, every team has a database of its own in that cluster.
+    pub database: Option<Rc<Database>>,
 }
 
 impl Server {
@@ -28,11 +37,47 @@ impl Server {
     }
 
     pub fn start_with(world: &World, flags: &str) -> Self {
+        Self::start_on(world, flags, Database::if_asked_for())
+    }
+
+    fn start_on(world: &World, flags: &str, database: Option<Rc<Database>>) -> Self {
         let world = world.at(&world.root).with("SPOR_HOME", world.root.join("server"));
+        let world = world.with("SPOR_DATABASE", database.as_ref().map_or("", |database| &database.url));
         let admin_token = world.spor("serve init --name Admin --email admin@example.com").trim().to_owned();
-        let mut server = Self { world, url: String::new(), admin_token, flags: flags.to_owned(), process: None };
+        let (url, flags) = (String::new(), flags.to_owned());
+        let mut server = Self { world, url, admin_token, flags, process: None, database };
         server.restart();
         server
+    }
+
+    /// One more server on the same database, with an empty home.
+    pub fn beside(&self, name: &str) -> Self {
+        let world = self.world.with("SPOR_HOME", self.world.root.join(name));
+        let (admin_token, flags, database) = (self.admin_token.clone(), self.flags.clone(), self.database.clone());
+        let mut server = Self { world, url: String::new(), admin_token, flags, process: None, database };
+        server.restart();
+        server
+    }
+
+    /// A new backup file, made whether or not the server is running.
+    pub fn back_up(&self) -> PathBuf {
+        let file = self.unused_path("backup");
+        self.world.spor(&format!("serve backup {}", file.display()));
+        file
+    }
+
+    /// Loses the home and the database, and starts again from `backup` on the same port.
+    pub fn restore(&mut self, backup: impl AsRef<Path>) {
+        self.kill();
+        // Not removed, as the server may have left git at work in it.
+        std::fs::rename(&self.world.home, self.unused_path("lost")).unwrap();
+        self.database.iter().for_each(|database| database.empty());
+        self.world.spor(&format!("serve restore {}", backup.as_ref().display()));
+        self.restart();
+    }
+
+    fn unused_path(&self, name: &str) -> PathBuf {
+        (1..u32::MAX).map(|number| self.world.root.join(format!("{name}-{number}"))).find(|it| !it.exists()).unwrap()
     }
 
     /// On the port that it had before.
@@ -54,7 +99,7 @@ impl Server {
         }
     }
 
-    fn log_path(&self) -> std::path::PathBuf {
+    fn log_path(&self) -> PathBuf {
         self.world.home.with_extension("log")
     }
 
