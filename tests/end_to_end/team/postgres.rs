@@ -141,7 +141,7 @@ fn a_server_outlasts_its_database() {
         cluster.ask(&cut);
         api.get("/v1/me").status == 503
     });
-    assert_holds(&member.spor("add --type task --id task-vat Add VAT"), &["queued"]);
+    assert_holds(&member.run(SPOR, "add --type task --id task-vat Add VAT", "").stderr, &["database", "queued"]);
     let health = api.get("/healthz");
     assert_lacks(&format!("{}{}", health.body, server.log()), &[database.password()]);
 
