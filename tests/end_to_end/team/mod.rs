@@ -4,9 +4,13 @@ mod api;
 mod backing_up;
 mod database;
 mod joining;
+mod link;
+mod offline;
 mod postgres;
 mod several_servers;
+//mod simulation;
 mod tokens;
+mod working;
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
