@@ -83,8 +83,7 @@ fn weeks(weeks: &[Week]) -> Markup {
             p.aside { "The share of your predictions that produced no misconception." }
             @if weeks.is_empty() {
                 p.panel.empty {
-                    "No predictions yet. Name a project with " code { "spar setup --project <folder>" }
-                    ", and give your agent a task there."
+                    "No predictions yet. Give your agent a task in a project that " code { "spar setup" } " has named."
                 }
             } @else {
                 .panel {

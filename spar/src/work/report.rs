@@ -18,7 +18,7 @@ pub fn stats(machine: &Machine) -> Result<Reply> {
 fn render(stats: &Stats) -> String {
     if stats.calibration.is_empty() && stats.concepts.is_empty() && stats.signals().iter().all(|signal| signal.of == 0)
     {
-        return "Nothing is recorded yet. Name a project with `spar setup --project <folder>`, and give your agent a task there.".into();
+        return "Nothing is recorded yet. Give your agent a task in a project that `spar setup` has named.".into();
     }
     let mut lines = vec![format!("CALIBRATION, share of predictions that held, by week ({})", stats.zone)];
     lines.extend(stats.calibration.iter().map(week));
