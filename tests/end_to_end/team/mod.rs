@@ -2,7 +2,11 @@
 
 mod api;
 mod joining;
+mod link;
+mod offline;
+//mod simulation;
 mod tokens;
+mod working;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
