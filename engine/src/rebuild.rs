@@ -1,6 +1,6 @@
 //! Replaying the journal into fresh views.
 
-use spor_journal::{Journal, Snapshot};
+use spor_journal::Journal;
 use spor_projections::{Graph, ViewsWriter, guarded, views_path};
 
 use crate::engine::PATIENCE;
@@ -45,31 +45,29 @@ impl Engine {
         }
         // Made before the journal is read, so that any erasure which the replay does not see discards them.
         let mut views = ViewsWriter::aside(&store.lock(PATIENCE)?)?;
+        let progress = |done, total| self.reporter.progress("replaying the journal", done, total);
         // The second pass takes most of what was written during the first, so that writers wait for little.
         for check in [Check::AllFiles, Check::Nodes(&[])] {
-            if let Some(log) = Snapshot::open(store, PATIENCE)? {
-                self.catch_up(&mut views, &log, check)?;
-            }
+            views.catch_up_beside_writers(store, PATIENCE, progress)?;
+            self.fill_caches(&mut views, check)?;
         }
         let lock = store.lock(PATIENCE)?;
         let journal = Journal::open(&lock)?;
-        if self.catch_up(&mut views, &journal.snapshot()?, Check::Nodes(&[]))? {
+        let log = journal.snapshot()?;
+        if views.fit(&log)? {
+            views.catch_up(&log, progress)?;
+            self.fill_caches(&mut views, Check::Nodes(&[]))?;
             views.take_over(&lock)?;
         }
         Ok(ViewsWriter::discard_aside(store)?)
     }
 
-    /// Edits to files are left for a writer to take in. `false` if the journal was replaced meanwhile.
-    fn catch_up(&self, views: &mut ViewsWriter, log: &Snapshot, check: Check<'_>) -> Result<bool> {
-        if !views.fit(log)? {
-            return Ok(false);
-        }
-        views.catch_up(log, |done, total| self.reporter.progress("replaying the journal", done, total))?;
+    /// Stores what comes from no event. Edits to files are left for a writer to take in.
+    fn fill_caches(&self, views: &mut ViewsWriter, check: Check<'_>) -> Result<()> {
         views.remember_owner(self.actor())?;
         if let Some(survey) = self.survey(&Graph::of(views)?, check)? {
             survey.remember_unless_edited(views);
         }
-        views.commit()?;
-        Ok(true)
+        Ok(views.commit()?)
     }
 }

@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use redb::{Database, ReadOnlyDatabase, ReadTransaction, ReadableDatabase, WriteTransaction};
 use spor_journal::{Event, Snapshot, Store, WriteLock, database};
 
@@ -23,6 +24,9 @@ const FORMAT: Table<u32> = Table::new("cache.version");
 const MOST_STAGED_BYTES: usize = 220 << 20;
 /// What redb can commit without writing any page twice.
 const BYTES_IN_A_SLICE: usize = 12 << 20;
+
+/// How many events are read from one snapshot while writers are at work.
+const EVENTS_IN_A_STRETCH: u64 = 2048;
 
 pub fn views_path(store: &Store) -> PathBuf {
     store.dir().join("views.redb")
@@ -142,6 +146,30 @@ impl ViewsWriter {
         let start = self.progress()?.position();
         let end = log.head()?.map_or(0, |head| head.position);
         self.fold_run(log.after(start)?, end - start, progress)
+    }
+
+    /// Like [`Self::catch_up`], without the lock. Writers can reuse no page of the journal while a snapshot of it
+    /// is open, so it is read through many short ones. It stops early if the journal is replaced.
+    pub fn catch_up_beside_writers(
+        &mut self,
+        store: &Store,
+        patience: Duration,
+        progress: impl Fn(u64, u64),
+    ) -> Result<()> {
+        let start = self.progress()?.position();
+        let head = match Snapshot::open(store, patience)? {
+            Some(log) if self.fit(&log)? => log.head()?,
+            _ => None,
+        };
+        let Some(head) = head else { return Ok(()) };
+        let stretch = |first: u64| match Snapshot::open(store, patience)? {
+            Some(log) if log.contains(head)? => {
+                log.range(first..=head.position.min(first + EVENTS_IN_A_STRETCH - 1))?.collect()
+            }
+            _ => Ok(Vec::new()),
+        };
+        let events = (start + 1..=head.position).step_by(EVENTS_IN_A_STRETCH as usize).map(stretch).flatten_ok();
+        self.fold_run(events, head.position - start, progress)
     }
 
     /// Folds events that follow the cursor. A long run is committed on the way.

@@ -26,6 +26,7 @@ fn a_graph_replayed_in_rounds_equals_one_folded_at_once() {
     // A repo of code, so that no drain commits the files.
     let world = world.with("SPOR_HOME", world.cwd.join("graph"));
     std::fs::rename(world.root.join("graph"), &world.home).unwrap();
+    world.spor("get task-0");
     world.spor("rebuild");
 
     let views = Views::open(&store(&world), Duration::ZERO).unwrap().unwrap();
