@@ -18,8 +18,7 @@ impl World {
 
     fn commit_text(&self, path: &str, text: &str, message: &str) {
         self.write(path, text);
-        self.git("add -A");
-        self.git(&format!("commit -q -m '{message}'"));
+        self.commit_all(message);
     }
 
     /// The ids of the nodes that a backfill adds.
@@ -83,14 +82,14 @@ fn nothing_is_added_twice_here_or_on_a_clone() {
     }
     let ids = world.backfilled();
     world.spor("drain");
-    let elsewhere = world.with("SPOR_HOME", world.root.join("elsewhere"));
+    let elsewhere = world.with_home("elsewhere");
     assert_eq!(elsewhere.backfilled(), ids);
     assert_eq!(elsewhere.node_file(&ids[0]), world.node_file(&ids[0]));
 
     world.spor(&format!("rm {}", ids[0]));
     world.spor(&format!("edit {} --set title=Mine --set status=settled", ids[1]));
     world.spor("drain");
-    let clone = world.with("SPOR_HOME", world.root.join("clone"));
+    let clone = world.with_home("clone");
     world.git(&format!("clone -q {} {}", world.home.display(), clone.home.display()));
     for world in [&world, &clone] {
         let report = world.json("backfill");
@@ -285,7 +284,7 @@ fn the_model_reads_each_passage_once_and_within_the_caps() {
     assert_lacks(&(world.node_file("dec-jobs") + &world.prompts()[0]), &["to: dec-today", "hunter2"]);
 
     world.spor("drain");
-    let clone = world.with("SPOR_HOME", world.root.join("clone"));
+    let clone = world.with_home("clone");
     world.git(&format!("clone -q {} {}", world.home.display(), clone.home.display()));
     assert_eq!(clone.json("backfill --model --print")["model"]["read"], first["unread"]);
 

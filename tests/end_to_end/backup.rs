@@ -21,7 +21,7 @@ fn sample() -> World {
 }
 
 fn elsewhere(world: &World) -> World {
-    world.with("SPOR_HOME", world.root.join("copy"))
+    world.with_home("copy")
 }
 
 /// A copy in which no drain runs in the background, as one would be the first to notice damage.

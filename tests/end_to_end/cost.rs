@@ -65,7 +65,7 @@ fn records_are_summed_filtered_and_grouped() {
     let table = world.spor("cost");
     assert_holds(&table, &["nudge", "2,400", "$1.2500", "████", "distill-local", "unpriced", "total", "$1.2500 (2/3)"]);
     assert_lacks(&table, &["$0.0000"]);
-    let elsewhere = world.with("SPOR_HOME", world.root.join("other"));
+    let elsewhere = world.with_home("other");
     assert_eq!(elsewhere.json(&format!("cost --home {}", world.home.display())), report);
 }
 

@@ -45,7 +45,7 @@ fn what_one_session_learns_briefs_the_next_and_replays_without_a_model() {
     );
     assert_eq!(world.json("cost")["total"]["calls"], 1);
 
-    let copy = bare.with("SPOR_HOME", bare.root.join("copy"));
+    let copy = bare.with_home("copy");
     bare.spor("rebuild --into ../copy");
     assert_eq!((copy.node_files(), copy.json("cost")), (world.node_files(), world.json("cost")));
     assert_eq!(world.prompts().len(), 1);

@@ -17,13 +17,11 @@ fn sample() -> World {
 
 #[track_caller]
 fn assert_whole(world: &World, acknowledged: &[String]) {
-    world.spor("drain");
+    world.assert_settles();
     let ids = world.spor("query --ids");
     for id in acknowledged {
         assert!(ids.lines().any(|listed| listed == id) && world.node_path(id).exists(), "{id} is lost");
     }
-    world.spor("verify");
-    assert_eq!(world.in_home().git("status --porcelain"), "");
 }
 
 #[test]
@@ -133,7 +131,7 @@ fn a_damaged_journal_fails_verify_and_is_then_set_aside() {
 #[test]
 fn rebuilding_into_a_new_home_gives_the_same_bytes() {
     let world = sample();
-    let copy = world.with("SPOR_HOME", world.root.join("copy"));
+    let copy = world.with_home("copy");
     world.spor("rebuild --into ../copy");
     assert_eq!(copy.node_files(), world.node_files());
     assert_eq!(copy.events("--stream graph"), world.events("--stream graph"));

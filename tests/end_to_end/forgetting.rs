@@ -21,11 +21,8 @@ pub fn holders(world: &World, text: &str) -> Vec<String> {
 
 #[track_caller]
 fn assert_clean(world: &World) {
-    world.spor("drain");
+    world.assert_settles();
     assert_eq!(holders(world, SECRET), Vec::<String>::new());
-    world.spor("verify");
-    world.in_home().git("fsck --strict");
-    assert_eq!(world.in_home().git("status --porcelain"), "");
 }
 
 fn with_a_leak() -> World {

@@ -97,6 +97,11 @@ impl World {
         world
     }
 
+    /// With another graph home, under the root.
+    pub fn with_home(&self, name: &str) -> Self {
+        self.with("SPOR_HOME", self.root.join(name))
+    }
+
     /// Returns from each program at once, though a drain or an agent that it started may still be at work.
     pub fn hasty(&self) -> Self {
         Self { patient: false, ..self.clone() }
@@ -131,6 +136,14 @@ impl World {
             "---\nid: {id}\ntype: {kind}\nrepo: shop\ntitle: {title}\nsummary: {title}.\ndate: 2027-03-01\n{more}---\n\n{title}.\n"
         );
         self.write(self.node_path(id), text)
+    }
+
+    /// Changes a node's file by hand.
+    #[track_caller]
+    pub fn rewrite_node(&self, id: &str, from: &str, to: &str) {
+        let text = self.node_file(id);
+        assert!(text.contains(from), "{from:?} is not in:\n{text}");
+        self.write(self.node_path(id), text.replace(from, to));
     }
 
     /// Every node file's name and bytes.
@@ -181,9 +194,37 @@ impl World {
         self.run("git", line, "").ok()
     }
 
+    /// Commits the whole work tree, and gives the sha.
+    pub fn commit_all(&self, message: &str) -> String {
+        self.git("add -A");
+        self.git(&format!("commit -q --allow-empty -m {}", shlex::try_quote(message).unwrap()));
+        self.git("rev-parse HEAD").trim().to_owned()
+    }
+
+    /// One drain leaves the journal, the views, the files and git in agreement.
+    #[track_caller]
+    pub fn assert_settles(&self) {
+        self.spor("drain");
+        self.spor("verify");
+        self.in_home().git("fsck --strict");
+        assert_eq!(self.in_home().git("status --porcelain"), "");
+    }
+
     /// The journal, oldest first. `filters` are flags of `spor log`.
     pub fn events(&self, filters: &str) -> Vec<Value> {
         self.spor(&format!("log --json {filters}")).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Waits for what a drain in the background is to bring about.
+    #[track_caller]
+    pub fn eventually(&self, what: &str, holds: impl Fn() -> bool) {
+        for _ in 0..1200 {
+            if holds() {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+        panic!("{what} never happened; the journal:\n{}", self.spor("log"));
     }
 
     /// Calls a hook as Claude Code does, and gives the context that it injects: empty for silence.

@@ -4,10 +4,6 @@ use std::fs;
 
 use crate::harness::{SPOR, World, assert_holds, assert_lacks, column};
 
-fn edit(world: &World, id: &str, from: &str, to: &str) {
-    fs::write(world.node_path(id), world.node_file(id).replace(from, to)).unwrap();
-}
-
 /// A home of markdown in git with no store, and two authors in its history.
 fn home_with_history() -> World {
     let world = World::new();
@@ -18,7 +14,7 @@ fn home_with_history() -> World {
     world.write_node("dec-gone", "decision", "Short lived", "");
     home.git("add -A");
     home.git("commit -qm 'First thoughts' --author 'First <first@example.com>' --date 2026-01-05T10:00:00Z");
-    edit(&world, "dec-a", "Old title", "New title");
+    world.rewrite_node("dec-a", "Old title", "New title");
     fs::remove_file(world.node_path("dec-gone")).unwrap();
     home.git("commit -qam 'Second thoughts' --author 'Second <second@example.com>' --date 2026-02-05T10:00:00Z");
     world
@@ -56,7 +52,7 @@ fn an_edit_that_keeps_the_size_and_the_time_is_still_seen() {
     let path = world.write_node("dec-a", "decision", "Use tabs", "");
     world.spor("drain");
     let modified = path.metadata().unwrap().modified().unwrap();
-    edit(&world, "dec-a", "tabs", "spac");
+    world.rewrite_node("dec-a", "tabs", "spac");
     fs::File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
     assert_holds(&world.spor("query"), &["Use spac"]);
 }
@@ -129,8 +125,8 @@ fn a_pull_is_taken_in_under_its_author_and_not_before_git_has_finished() {
     world.spor("drain");
     let home = world.in_home();
     world.at(&world.root).git("clone -q graph theirs");
-    let theirs = world.with("SPOR_HOME", world.root.join("theirs"));
-    edit(&theirs, "dec-a", "Ours", "Theirs");
+    let theirs = world.with_home("theirs");
+    theirs.rewrite_node("dec-a", "Ours", "Theirs");
     theirs.in_home().git("commit -qam Reword --author 'Other <other@example.com>'");
 
     home.git("fetch -q ../theirs main");
@@ -149,7 +145,7 @@ fn an_edit_to_a_file_that_lags_is_merged_with_what_it_missed() {
     world.spor("drain");
     // While git is at work nothing is taken in, so the change below cannot reach the edited file.
     let lock = world.write(world.home.join(".git/index.lock"), "");
-    edit(&world, "task-a", "\n\nFirst", "\n\nBy hand");
+    world.rewrite_node("task-a", "\n\nFirst", "\n\nBy hand");
     world.spor("edit task-a --title Renamed");
     assert_lacks(&world.node_file("task-a"), &["Renamed"]);
     fs::remove_file(lock).unwrap();

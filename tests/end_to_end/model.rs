@@ -48,16 +48,4 @@ impl World {
         self.hook("distill", json!({"session_id": session, "transcript_path": self.transcript(session, turns)}));
         self.spor("drain")
     }
-
-    /// Waits for what a drain in the background is to bring about.
-    #[track_caller]
-    pub fn eventually(&self, what: &str, holds: impl Fn() -> bool) {
-        for _ in 0..1200 {
-            if holds() {
-                return;
-            }
-            std::thread::sleep(std::time::Duration::from_millis(50));
-        }
-        panic!("{what} never happened; the journal:\n{}", self.spor("log"));
-    }
 }

@@ -110,7 +110,7 @@ fn a_checkout_with_crlf_is_committed_as_git_would() {
     let world = started();
     world.git("config --global core.autocrlf true");
     world.at(&world.root).git("clone -q graph windows");
-    let clone = world.with("SPOR_HOME", world.root.join("windows"));
+    let clone = world.with_home("windows");
     clone.spor("drain");
     assert_eq!(clone.in_home().git("rev-parse HEAD"), world.in_home().git("rev-parse HEAD"));
     clone.spor("set-status task-a active");

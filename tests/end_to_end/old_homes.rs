@@ -45,7 +45,7 @@ fn the_graph_of_0_1_0_opens_with_its_past_its_costs_and_its_pending_work() {
     assert_holds(&world.on_day("2027-03-02").refused("claim task-ship"), &["already claimed"]);
 
     world.spor("rebuild --into ../replayed");
-    assert_eq!(world.with("SPOR_HOME", world.root.join("replayed")).node_files(), files);
+    assert_eq!(world.with_home("replayed").node_files(), files);
     world.write_node("dec-door", "decision", "Back after it was forgotten", "");
     assert_holds(&world.run(SPOR, "query --ids", "").stderr, &["forgotten"]);
     world.spor("priority task-ship p2");

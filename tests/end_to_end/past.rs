@@ -62,7 +62,7 @@ fn an_earlier_graph_can_be_made_a_home_of_its_own() {
     assert_holds(&world.refused("rebuild --at yesterday"), &["--into"]);
     world.refused("rebuild --into ../then --at soonish");
     world.spor(&format!("rebuild --into ../then --at {event}"));
-    let then = world.with("SPOR_HOME", world.root.join("then"));
+    let then = world.with_home("then");
     assert!(then.node_files().keys().eq(["dec-redis.md", "task-tune.md"]));
     assert_eq!(then.node_file("dec-redis"), world.spor(&format!("get dec-redis --at {event}")));
     then.spor("add --type task 'Go on from here'");

@@ -22,7 +22,7 @@ fn assert_briefs_and_rebuilds(world: &World, nodes: u64) {
     assert_eq!(world.json("validate")["count"], nodes);
     let briefing = world.briefing();
     assert!(briefing.len() < 9_500 && briefing.matches("\n- ").count() > 15, "{briefing}");
-    let copy = world.with("SPOR_HOME", world.root.join("copy"));
+    let copy = world.with_home("copy");
     world.spor("rebuild --into ../copy");
     assert!(copy.node_files() == files && world.node_files() == files);
     assert_eq!(copy.briefing(), briefing);

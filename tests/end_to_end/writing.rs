@@ -84,6 +84,14 @@ fn bad_input_gets_one_line_and_changes_nothing() {
 }
 
 #[test]
+fn piped_text_is_refused_for_what_is_wrong_with_it() {
+    let world = World::new();
+    assert_holds(&world.run(SPOR, "add -", b"caf\xe9").refusal(), &["not UTF-8", "save it as UTF-8"]);
+    // The limit falls inside a character.
+    assert_holds(&world.run(SPOR, "add -", "é".repeat(1 << 20)).refusal(), &["MiB"]);
+}
+
+#[test]
 fn ids_are_unique_in_any_script_and_text_is_never_a_flag() {
     let world = World::new();
     let add = |text: &str| world.json(&format!("add '{text}'"))["id"].as_str().unwrap().to_owned();

@@ -1,15 +1,15 @@
 use serde_json::json;
 
-use super::{commit, edit, eventually};
+use super::edit;
 use crate::harness::{World, assert_holds, assert_lacks};
 
 #[test]
 fn the_first_edit_brings_up_what_is_anchored_to_the_file() {
     let world = World::new();
     world.write("src/pay.rs", "one");
-    let by_hand = commit(&world, "Start");
+    let by_hand = world.commit_all("Start");
     world.write("src/pay.rs", "one\ntwo");
-    commit(&world, "Go on\n\nSpor: dec-trailer");
+    world.commit_all("Go on\n\nSpor: dec-trailer");
     world.write_node("dec-path", "decision", "Amounts are cents", "paths: [src/pay.rs]");
     world.write_node("dec-by-hand", "decision", "No floats", &format!("commits: [shop@{by_hand:.7}]"));
     world.write_node("dec-trailer", "decision", "Round half even", "");
@@ -62,5 +62,5 @@ fn an_agents_edit_of_a_node_file_is_taken_in() {
     world.spor("init");
     let path = world.write_node("dec-new", "decision", "Written by an agent", "");
     assert_eq!(edit(&world, "s", path.to_str().unwrap()), "");
-    eventually(|| world.in_home().git("ls-tree -r HEAD").contains("dec-new.md"));
+    world.eventually("the commit", || world.in_home().git("ls-tree -r HEAD").contains("dec-new.md"));
 }

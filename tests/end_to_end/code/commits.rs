@@ -1,6 +1,5 @@
 use serde_json::json;
 
-use super::{commit, eventually};
 use crate::harness::{World, assert_holds, assert_lacks, column};
 
 fn world_with_decision() -> World {
@@ -17,11 +16,11 @@ fn file(world: &World) -> String {
 #[test]
 fn a_sessions_commit_is_linked_once_with_its_cause() {
     let world = world_with_decision();
-    let sha = commit(&world, "Retry\n\nSpor: dec-retry-payments, dec-unknown");
+    let sha = world.commit_all("Retry\n\nSpor: dec-retry-payments, dec-unknown");
     let shell =
         json!({"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "git add . && git commit -F m"}});
     assert_eq!(world.hook("post-tool", shell.clone()), "");
-    eventually(|| file(&world).contains(&format!("commits: [shop@{sha}]")));
+    world.eventually("the link", || file(&world).contains(&format!("commits: [shop@{sha}]")));
     world.hook("post-tool", shell);
     world.spor("drain");
 
@@ -39,16 +38,16 @@ fn a_sessions_commit_is_linked_once_with_its_cause() {
 #[test]
 fn the_next_session_finds_commits_made_without_one() {
     let world = world_with_decision();
-    let sha = commit(&world, "Retry\n\nSpor: dec-retry-payments");
-    (0..35).for_each(|number| drop(commit(&world, &format!("Step {number}"))));
+    let sha = world.commit_all("Retry\n\nSpor: dec-retry-payments");
+    (0..35).for_each(|number| drop(world.commit_all(&format!("Step {number}"))));
     world.briefing();
-    eventually(|| file(&world).contains(&sha));
+    world.eventually("the link", || file(&world).contains(&sha));
 }
 
 #[test]
 fn a_node_that_arrives_after_its_commit_is_linked() {
     let world = world_with_decision();
-    let sha = commit(&world, "Cache\n\nSpor: dec-cache");
+    let sha = world.commit_all("Cache\n\nSpor: dec-cache");
     world.spor("drain");
     world.write_node("dec-cache", "decision", "Cache prices", "");
     assert_holds(&world.spor("drain"), &[&format!("linked dec-cache to shop@{sha}")]);
@@ -57,7 +56,7 @@ fn a_node_that_arrives_after_its_commit_is_linked() {
 #[test]
 fn an_amend_replaces_its_link_and_a_removed_link_stays_removed() {
     let world = world_with_decision();
-    let first = commit(&world, "Retry\n\nSpor: dec-retry-payments");
+    let first = world.commit_all("Retry\n\nSpor: dec-retry-payments");
     world.spor("drain");
     world.write("a", "a");
     world.git("add a");
@@ -75,7 +74,7 @@ fn an_amend_replaces_its_link_and_a_removed_link_stays_removed() {
 fn a_node_keeps_its_latest_forty_commits() {
     let world = world_with_decision();
     let shas: Vec<String> =
-        (0..42).map(|number| commit(&world, &format!("Step {number}\n\nSpor: dec-retry-payments"))).collect();
+        (0..42).map(|number| world.commit_all(&format!("Step {number}\n\nSpor: dec-retry-payments"))).collect();
     world.spor("drain");
     world.spor("drain");
     assert_holds(&file(&world), &shas[2..].iter().map(String::as_str).collect::<Vec<_>>());
@@ -86,7 +85,7 @@ fn a_node_keeps_its_latest_forty_commits() {
 fn blame_takes_any_revision_and_the_shas_of_other_repos() {
     let world = world_with_decision();
     world.write_node("dec-far", "decision", "Elsewhere", "commits: [web@ABCDEF1]");
-    let sha = commit(&world, "Retry\n\nSpor: dec-retry-payments");
+    let sha = world.commit_all("Retry\n\nSpor: dec-retry-payments");
     world.git("tag v1");
     let found = json!({"repo": "shop", "sha": sha, "id": "dec-retry-payments", "type": "decision", "title": "Retry failed payments twice",
         "summary": "Retry failed payments twice.", "status": null, "project": "shop", "inferred": false});
@@ -98,7 +97,7 @@ fn blame_takes_any_revision_and_the_shas_of_other_repos() {
     assert_holds(&world.refused("blame nope"), &["nope", "not a commit"]);
 
     world.git("switch -qc side");
-    commit(&world, "Aside\n\nSpor: dec-far");
+    world.commit_all("Aside\n\nSpor: dec-far");
     world.git("switch -q main");
     assert_eq!(column(&world.json("blame side")["matches"], "id"), ["dec-far"]);
 }
@@ -108,7 +107,7 @@ fn only_strong_evidence_links_a_commit_with_no_trailer() {
     let world = world_with_decision();
     let change = |path: &str, message: &str| {
         world.write(path, message);
-        commit(&world, message)
+        world.commit_all(message)
     };
     let weak = [change("src/pay.rs", "Fix a typo"), change("notes.txt", "Retry failed payments twice")];
     let mut strong = vec![change("src/pay.rs", "Retry a failed payment"), change("b", "Follow dec-retry-payments")];

@@ -1,11 +1,11 @@
 use serde_json::{Value, json};
 
-use super::{commit, edit};
+use super::edit;
 use crate::harness::{SPOR, World, assert_holds, assert_lacks, column};
 
 fn world_with_norm(fields: &str) -> World {
     let world = World::new();
-    commit(&world, "Opt in");
+    world.commit_all("Opt in");
     world.write_node("norm-api", "norm", "The API and its docs move together", fields);
     world
 }
@@ -29,12 +29,12 @@ fn each_set_of_changes_is_held_against_the_norms() {
     assert_holds(&strict.stdout, &["1 finding", "norm-api", "untouched: API.md", "web:src/client.ts"]);
 
     assert_eq!(world.json("check --staged")["changed"], json!([]));
-    commit(&world, "Add orders");
+    world.commit_all("Add orders");
     assert_eq!(world.json("check --range HEAD~1..HEAD"), expected);
     assert_eq!(world.at("src").json("check --files api/orders.rs"), expected);
     let met = world.json("check --strict --files src/api/orders.rs API.md");
     assert_eq!((&met["findings"], column(&met["reminders"], "norm")), (&json!([]), vec!["norm-api"]));
-    let elsewhere = world.with("SPOR_HOME", world.root.join("none"));
+    let elsewhere = world.with_home("none");
     assert_eq!(elsewhere.json("check --nodes ../graph/nodes --files src/api/orders.rs"), expected);
 }
 

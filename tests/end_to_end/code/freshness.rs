@@ -1,4 +1,3 @@
-use super::{commit, eventually};
 use crate::harness::{World, assert_holds, assert_lacks};
 
 const OUTDATED: &str = "may be outdated";
@@ -10,7 +9,7 @@ fn lines(word: &str, count: usize) -> String {
 fn anchored_world() -> World {
     let world = World::new();
     world.write("src/pay.rs", lines("pay", 10));
-    commit(&world, "Start");
+    world.commit_all("Start");
     world.write_node("dec-cents", "decision", "Amounts are integer cents", "paths: [src/pay.rs]");
     world.spor("drain");
     world
@@ -44,9 +43,9 @@ fn a_node_is_marked_while_its_file_is_gone_or_rewritten() {
 fn a_session_start_has_the_check_done_once_head_has_moved() {
     let world = anchored_world();
     world.write("src/pay.rs", lines("other", 10));
-    commit(&world, "Start over");
+    world.commit_all("Start over");
     world.git("pack-refs --all");
-    eventually(|| world.briefing().contains(OUTDATED));
+    world.eventually("the mark", || world.briefing().contains(OUTDATED));
 }
 
 #[test]
@@ -55,7 +54,7 @@ fn a_renamed_file_is_not_gone() {
     for (from, to) in [("src/pay.rs", "src/money.rs"), ("src/money.rs", "money.rs")] {
         world.git(&format!("mv {from} {to}"));
         assert_lacks(&after_drain(&world), &[OUTDATED]);
-        commit(&world, "Move");
+        world.commit_all("Move");
         assert_lacks(&after_drain(&world), &[OUTDATED]);
     }
     world.write("money.rs", lines("other", 10));
@@ -68,7 +67,7 @@ fn a_nodes_own_uncommitted_work_does_not_count_against_it() {
     world.write("src/pay.rs", lines("decimal", 10));
     world.write_node("dec-decimal", "decision", "Amounts are decimals", "paths: [src/pay.rs, src/never.rs]");
     world.spor("drain");
-    commit(&world, "Switch");
+    world.commit_all("Switch");
     world.spor("drain");
     assert_holds(&world.spor("brief dec-cents"), &["### dec-cents (decision, may be outdated"]);
     assert_lacks(&world.spor("brief dec-decimal"), &["### dec-decimal (decision, may be outdated"]);
@@ -81,11 +80,11 @@ fn an_old_node_is_measured_from_its_date_or_its_commit_until_someone_revises_it(
     let world = World::new();
     let on = |day: &str| world.with("GIT_COMMITTER_DATE", format!("2027-{day}T09:00:00Z"));
     world.write("a.rs", lines("first", 10));
-    commit(&on("01-01"), "Start");
+    on("01-01").commit_all("Start");
     world.write("a.rs", lines("second", 10));
-    let second = commit(&on("02-01"), "Again");
+    let second = on("02-01").commit_all("Again");
     world.write("a.rs", lines("third", 10));
-    commit(&on("03-05"), "And again");
+    on("03-05").commit_all("And again");
     world.write_node("dec-dated", "decision", "Dated", "paths: [a.rs]");
     world.write_node("dec-linked", "decision", "Linked", &format!("commits: [shop@{second}]"));
     assert_holds(&world.spor("drain"), &["marked dec-dated", "marked dec-linked"]);
@@ -104,7 +103,7 @@ fn a_node_from_a_branch_says_so_until_the_branch_has_merged() {
         world.git("switch -qc spike");
         let start = world.git("rev-parse HEAD");
         world.write("spike.rs", lines("spike", 5));
-        let sha = commit(&world, "Try");
+        let sha = world.commit_all("Try");
         for (id, sha) in [("dec-spike", sha.as_str()), ("dec-early", start.trim())] {
             world.write_node(
                 id,
@@ -120,7 +119,7 @@ fn a_node_from_a_branch_says_so_until_the_branch_has_merged() {
         assert_lacks(&told, &[OUTDATED]);
 
         world.git(landing);
-        commit(&world, "Land");
+        world.commit_all("Land");
         assert_lacks(&after_drain(&world), &["unmerged", OUTDATED]);
         world.git("branch -D spike");
         assert_lacks(&after_drain(&world), &["unmerged", OUTDATED]);

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use spor_engine::ports::wall_clock;
 use spor_projections::event::{Fact, Origin, SessionEnded};
 
-use super::{assert_recovers, cures, fire_hooks, sample};
+use super::{cures, fire_hooks, sample};
 use crate::harness::{World, assert_holds};
 use crate::model::DECISION;
 
@@ -25,7 +25,7 @@ fn the_later_write_wins_and_old_claims_lapse() {
     assert_holds(&world.spor("get task-ship"), &["p3"]);
     earlier.spor("undo");
     assert_holds(&world.spor("get task-ship"), &["p1"]);
-    assert_recovers(&earlier);
+    earlier.assert_settles();
 }
 
 #[test]

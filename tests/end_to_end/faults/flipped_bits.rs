@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use spor_projections::git::files_under;
 
-use super::{assert_recovers, cures, fire_hooks, mirror, sample, stride};
+use super::{cures, fire_hooks, mirror, sample, stride};
 use crate::harness::{SPOR, World, assert_holds};
 
 const READS: &[&str] = &["query --json", "search billing --json", "history task-ship --json", "next --json"];
@@ -45,7 +45,7 @@ fn each_answer_is_right_or_comes_with_a_warning_and_the_cure_works() {
             }
             assert_eq!(world.node_files(), files);
             world.spor("add --id task-later Later");
-            assert_recovers(&world);
+            world.assert_settles();
         }
     }
 }
@@ -67,7 +67,7 @@ fn an_altered_envelope_is_never_shown_and_rebuild_cures_it() {
     assert_holds(&world.refused("history task-ship"), &["damaged", "spor doctor"]);
     assert_holds(&cures(&world), &["spor rebuild"]);
     world.spor("rebuild");
-    assert_recovers(&world);
+    world.assert_settles();
     assert_holds(&world.spor("get task-ship"), &["p1"]);
 }
 
@@ -117,7 +117,7 @@ fn a_repository_with_empty_files_is_named_and_can_be_made_again() {
         world.spor("add --id task-later Later");
         assert_holds(&world.spor("doctor"), &[".git is damaged", "cure: move it away"]);
         fs::rename(world.home.join(".git"), world.root.join("old-git")).unwrap();
-        assert_recovers(&world);
+        world.assert_settles();
         assert_eq!((world.in_home().git("ls-files nodes").lines().count(), cures(&world)), (3, String::new()));
     }
 }
@@ -132,6 +132,6 @@ fn a_branch_whose_file_is_empty_keeps_its_history() {
     assert_holds(&world.spor("doctor"), &["heads/main is empty", "logs/HEAD"]);
     let reflog = fs::read_to_string(world.home.join(".git/logs/HEAD")).unwrap();
     world.in_home().write(".git/refs/heads/main", reflog.lines().last().unwrap().split(' ').nth(1).unwrap());
-    assert_recovers(&world);
+    world.assert_settles();
     assert_eq!(world.in_home().git("rev-parse HEAD~"), head);
 }

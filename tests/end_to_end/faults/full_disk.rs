@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::{assert_recovers, cures, fire_hooks, sample};
+use super::{cures, fire_hooks, sample};
 use crate::harness::{HOOK, Outcome, SPOR, World, assert_holds};
 
 /// Nothing can be written past this many blocks of 512 bytes in any file.
@@ -40,7 +40,7 @@ fn reads_and_hooks_go_on_and_a_write_says_truly_whether_it_was_saved() {
     let payload = json!({"cwd": world.cwd, "session_id": "last"}).to_string();
     assert_holds(&limited(&world, 8, HOOK, "session-start", &payload).ok(), &["task-ship"]);
     assert_holds(&limited(&world, 8, SPOR, "doctor", "").ok(), &["nothing can be saved", "cure", "ulimit -f"]);
-    assert_recovers(&world);
+    world.assert_settles();
     assert_eq!(cures(&world), "");
 }
 
@@ -85,7 +85,7 @@ fn a_disk_that_fills_up_loses_nothing_and_is_named_by_doctor() {
         assert_holds(&world.spor("get task-ship"), &["p1"]);
 
         std::fs::remove_file(&ballast).unwrap();
-        assert_recovers(&world);
+        world.assert_settles();
         assert_eq!(world.node_path(&id).exists(), added.code == Some(0), "{added:?}");
         assert_eq!(cures(&world), "");
     }

@@ -44,12 +44,3 @@ fn fire_hooks(world: &World) {
 fn cures(world: &World) -> String {
     column(&world.json("doctor")["problems"], "cure").join("\n")
 }
-
-/// One drain leaves the journal, the views, the files and git in agreement.
-#[track_caller]
-fn assert_recovers(world: &World) {
-    world.spor("drain");
-    world.spor("verify");
-    world.in_home().git("fsck --strict");
-    assert_eq!(world.in_home().git("status --porcelain"), "");
-}

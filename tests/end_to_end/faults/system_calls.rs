@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::json;
 
-use super::{assert_recovers, cures, mirror, sample, stride};
+use super::{cures, mirror, sample, stride};
 use crate::forgetting::{SECRET, holders};
 use crate::harness::{SPOR, World, assert_holds};
 use crate::model::{DECISION, node_block};
@@ -73,7 +73,7 @@ fn a_first_write_is_whole_or_absent() {
         world.spor("add --id task-b Second");
         let ids = world.spor("query --ids");
         assert!(ids == "task-a\ntask-b\n" || (!acknowledged && ids == "task-b\n"), "{ids}");
-        assert_recovers(&world);
+        world.assert_settles();
     });
 }
 
@@ -84,7 +84,7 @@ fn a_change_to_two_nodes_is_whole_or_absent() {
     sample(&world);
     let before = world.node_files();
     fail_each_step(&world, "resolve task-ship 'Shipped on Friday'", |acknowledged| {
-        assert_recovers(&world);
+        world.assert_settles();
         let files = world.node_files();
         let is_whole = files.len() == 3 && !world.spor("next").contains("task-ship");
         assert!(is_whole || (!acknowledged && files == before), "{:?}", files.keys());
@@ -103,7 +103,7 @@ fn a_drain_takes_in_distils_and_commits_once() {
     world.write_node("dec-by-hand", "decision", "Written by hand", "");
     let world = world.with_model(&node_block("dec-postgres", "decision", "Sessions stay in Postgres", ""));
     fail_each_step(&world, "drain", |_| {
-        assert_recovers(&world);
+        world.assert_settles();
         let committed = world.in_home().git("ls-tree --name-only HEAD:nodes");
         assert_eq!(committed, "dec-by-hand.md\ndec-postgres.md\ndec-retries.md\ntask-ship.md\n");
         assert_holds(&world.in_home().git("show HEAD:.gitignore"), &["/store/"]);
@@ -128,7 +128,7 @@ fn a_forget_is_finished_or_was_never_begun_and_costs_nothing_else() {
         if !acknowledged && world.spor("query --ids").contains("dec-door") {
             world.spor("forget dec-door --yes");
         }
-        assert_recovers(&world);
+        world.assert_settles();
         assert_eq!(holders(&world, SECRET), Vec::<String>::new());
         assert_eq!((world.node_files().len(), home.git("stash list").lines().count()), (3, 1));
         assert_holds(&world.spor("history task-ship"), &["p1"]);
@@ -142,7 +142,7 @@ fn a_sync_is_finished_by_the_next() {
     sample(&world);
     world.git("init -q --bare ../remote.git");
     world.spor("push ../remote.git");
-    let other = world.with("SPOR_HOME", world.root.join("other"));
+    let other = world.with_home("other");
     for line in
         ["sync ../remote.git", "edit task-ship --title Theirs", "add --id task-theirs Theirs", "rm dec-retries", "sync"]
     {
@@ -152,7 +152,7 @@ fn a_sync_is_finished_by_the_next() {
     world.write_node("task-ours", "task", "Ours", "");
     fail_each_step(&world, "sync", |_| {
         assert_eq!(world.json("sync")["conflicts"], json!([]));
-        assert_recovers(&world);
+        world.assert_settles();
         let pushed = |line: &str| world.git(&format!("-C ../remote.git {line}"));
         assert_eq!(pushed("ls-tree --name-only main:nodes"), "task-ours.md\ntask-ship.md\ntask-theirs.md\n");
         let merged = pushed("show main:nodes/task-ship.md");
@@ -168,11 +168,11 @@ fn an_import_is_finished_by_the_next() {
     source.spor("log --export ../early");
     source.spor("edit task-ship --title Renamed");
     source.spor("log --export ../late");
-    let world = source.with("SPOR_HOME", source.root.join("copy"));
+    let world = source.with_home("copy");
     world.spor("log --import ../early");
     fail_each_step(&world, "log --import ../late", |_| {
         world.spor("log --import ../late");
-        assert_recovers(&world);
+        world.assert_settles();
         assert_eq!(world.node_files(), source.node_files());
     });
 }

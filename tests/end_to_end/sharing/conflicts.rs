@@ -1,17 +1,17 @@
 //! What two people did to one node.
 
-use super::{converge, only_conflict, pair, retitle, rewrite};
+use super::{converge, only_conflict, pair, retitle};
 use crate::harness::{assert_holds, assert_lacks};
 
 #[test]
 fn changes_to_different_fields_items_and_edges_all_stay() {
     let (one, two) = pair();
     retitle(&one, "task-a", "Ship invoices");
-    rewrite(&one, "task-a", "[src, docs]", "[src, docs, web]");
+    one.rewrite_node("task-a", "[src, docs]", "[src, docs, web]");
     one.spor("edge task-a blocks task-b");
     one.spor("priority task-a p1");
-    rewrite(&two, "task-a", "[src, docs]", "[docs]");
-    rewrite(&two, "task-a", "\nShip billing.\n", "\nShip billing.\n\nBy spring.\n");
+    two.rewrite_node("task-a", "[src, docs]", "[docs]");
+    two.rewrite_node("task-a", "\nShip billing.\n", "\nShip billing.\n\nBy spring.\n");
     two.spor("edge task-a blocks task-c");
     two.with("SPOR_NOW", "2027-03-11T12:00:00Z").spor("priority task-a p1");
     converge(&[&one, &two]);
@@ -48,8 +48,8 @@ fn two_changes_to_one_field_wait_for_a_verdict_that_reaches_everyone() {
 #[test]
 fn rejecting_keeps_the_body_that_stands() {
     let (one, two) = pair();
-    rewrite(&one, "task-b", "\nWrite the manual.", "\nIn French.");
-    rewrite(&two, "task-b", "\nWrite the manual.", "\nIn German.");
+    one.rewrite_node("task-b", "\nWrite the manual.", "\nIn French.");
+    two.rewrite_node("task-b", "\nWrite the manual.", "\nIn German.");
     converge(&[&one, &two]);
     let standing = two.node_file("task-b");
     assert_holds(&two.spor("review"), &["body", "In French.", "In German."]);

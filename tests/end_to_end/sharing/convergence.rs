@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{converge, pair, person};
+use super::{converge, pair};
 use crate::harness::World;
 
 const NODES: [&str; 3] = ["task-a", "task-b", "task-new"];
@@ -62,7 +62,7 @@ proptest! {
     #[test]
     fn three_clones_converge_and_lose_no_edit(steps in prop::collection::vec(any_step(), 20..32)) {
         let (one, two) = pair();
-        let three = person(&one, "three");
+        let three = one.with_home("three");
         three.spor("sync ../remote.git");
         let people = [&one, &two, &three];
         // A mark may go only if someone who could see it wrote over it or removed its node.

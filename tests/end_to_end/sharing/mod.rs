@@ -14,11 +14,6 @@ fn machine() -> World {
     world
 }
 
-/// Another graph home on the machine. It does not exist yet.
-fn person(world: &World, name: &str) -> World {
-    world.with("SPOR_HOME", world.root.join(name))
-}
-
 /// Two homes that share `task-a`, `task-b` and `task-c`.
 fn pair() -> (World, World) {
     let one = machine();
@@ -26,7 +21,7 @@ fn pair() -> (World, World) {
     one.write_node("task-b", "task", "Write the manual", "");
     one.write_node("task-c", "task", "Tidy the logs", "");
     one.spor("push ../remote.git");
-    let two = person(&one, "two");
+    let two = one.with_home("two");
     two.spor("sync ../remote.git");
     one.spor("sync");
     (one, two)
@@ -43,12 +38,6 @@ fn converge(people: &[&World]) {
         assert_eq!(person.in_home().git("status --porcelain"), "");
         person.spor("verify");
     }
-}
-
-fn rewrite(world: &World, id: &str, from: &str, to: &str) {
-    let text = world.node_file(id);
-    assert!(text.contains(from), "{from:?} is not in:\n{text}");
-    world.write(world.node_path(id), text.replace(from, to));
 }
 
 fn retitle(world: &World, id: &str, title: &str) {

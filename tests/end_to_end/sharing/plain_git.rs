@@ -1,13 +1,13 @@
 //! People also use git itself in the graph's repository.
 
-use super::{converge, only_conflict, pair, person, retitle};
+use super::{converge, only_conflict, pair, retitle};
 use crate::harness::{assert_holds, assert_lacks};
 
 #[test]
 fn a_plain_clone_and_a_plain_pull_work() {
     let (one, two) = pair();
     one.git("clone -q ../remote.git ../three");
-    let three = person(&one, "three");
+    let three = one.with_home("three");
     retitle(&three, "task-a", "Ship invoices");
     three.spor("push");
     for person in [&one, &two] {
@@ -62,7 +62,7 @@ fn markers_from_a_plain_pull_reach_no_briefing_and_no_other_clone() {
 #[test]
 fn markers_that_were_committed_here_are_not_pushed() {
     let (one, two) = pair();
-    super::rewrite(&two, "task-a", "title: Ship billing\n", "<<<<<<< HEAD\ntitle: A\n=======\ntitle: B\n>>>>>>> x\n");
+    two.rewrite_node("task-a", "title: Ship billing\n", "<<<<<<< HEAD\ntitle: A\n=======\ntitle: B\n>>>>>>> x\n");
     two.in_home().git("commit -q -a -m 'Markers and all'");
     two.spor("sync");
     assert_lacks(&two.git("-C ../remote.git show main:nodes/task-a.md"), &["<<<<<<<"]);

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use super::{converge, machine, only_conflict, pair, person, retitle};
+use super::{converge, machine, only_conflict, pair, retitle};
 use crate::harness::{SPOR, World, assert_holds, assert_lacks};
 
 fn hook(world: &World, path: &str, body: &str) {
@@ -91,7 +91,7 @@ fn a_remote_cannot_replace_our_config_or_an_unfinished_edit() {
 #[test]
 fn unrelated_graphs_are_joined_by_sync_and_not_by_push() {
     let (one, _) = pair();
-    let other = person(&one, "other");
+    let other = one.with_home("other");
     other.spor("add --id task-z Count the stock");
     assert_holds(&other.refused("push ../remote.git"), &["changes that this graph lacks", "spor sync"]);
     assert_eq!(other.json("sync")["pulled"], 3);

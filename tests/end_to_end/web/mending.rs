@@ -71,7 +71,7 @@ fn drafts_are_accepted_corrected_rejected_and_undone() {
 #[test]
 fn a_conflict_shows_both_versions_and_is_settled() {
     let one = small_shop();
-    let two = one.with("SPOR_HOME", one.root.join("two"));
+    let two = one.with_home("two");
     one.git("init -q --bare ../remote.git");
     one.spor("push ../remote.git");
     two.spor("sync ../remote.git");
