@@ -56,7 +56,7 @@ fn answer<T>(outcome: spor_workspace::Result<T>) -> Result<T> {
 }
 
 fn commits(found: spor_workspace::Result<Vec<spor_workspace::Commit>>) -> Result<Vec<Commit>> {
-    let commit = |spor_workspace::Commit { sha, time, subject, node_ids, paths, .. }| Commit {
+    let commit = |spor_workspace::Commit { sha, time, subject, node_ids, paths }| Commit {
         sha,
         time: time.as_millisecond(),
         subject,

@@ -48,6 +48,11 @@ impl Context {
         Self { engine: wiring::engine(home, site.clock).in_team(team), env, site, launcher }
     }
 
+    /// The same caller in another folder, or in this one with its settings read afresh.
+    pub fn at(&self, folder: &Path) -> Self {
+        Self::new(folder, self.env.clone(), self.launcher)
+    }
+
     /// The way to the team's server, for the commands that have no meaning without one.
     pub fn client(&self) -> Result<Client> {
         let workspace = &self.site.workspace;
@@ -141,7 +146,7 @@ impl Context {
         }
         self.engine.drain(caller, &models::Configured { env: &self.env }, &mut drained)?;
         for folder in std::mem::take(&mut drained.folders) {
-            let there = Self::new(Path::new(&folder), self.env.clone(), self.launcher);
+            let there = self.at(Path::new(&folder));
             if there.engine.home.dir == self.engine.home.dir {
                 there.drain_code(caller, Extent::Changed, &mut drained)?;
                 if there.engine.take_left_work() {

@@ -5,6 +5,7 @@ mod checkout;
 mod commands;
 mod context;
 mod help;
+mod input;
 mod models;
 mod output;
 mod wiring;

@@ -72,6 +72,15 @@ fn prices(workspace: &Workspace) -> Prices {
     }))
 }
 
+/// The program that a variable names in place of the host's own.
+pub fn chosen_program(workspace: &Workspace, host: Host) -> Option<&str> {
+    match host {
+        Host::ClaudeCode => workspace.claude_cmd.as_deref(),
+        Host::Codex => workspace.codex_cmd.as_deref(),
+        _ => None,
+    }
+}
+
 fn host_of(origin: &Origin) -> Option<Host> {
     origin.host.as_deref()?.parse().ok()
 }
@@ -97,11 +106,7 @@ pub fn backend(workspace: &Workspace, env: &Env, purpose: Purpose, host: Option<
             http_backend(workspace, env, api, model.ok_or("`model.api` is set but `model.name` is not")?)
         }
         (None, None, Some(host)) => {
-            let program = match host {
-                Host::ClaudeCode => workspace.claude_cmd.as_ref(),
-                Host::Codex => workspace.codex_cmd.as_ref(),
-                _ => None,
-            };
+            let program = chosen_program(workspace, host);
             let backend = Backend::Host { host, program: program.map(Into::into), model };
             let missing =
                 || format!("`{}` is not on the PATH; set `{key}.cmd` or `model.api`", host.headless().program);

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use spor_engine::ports::local;
-use spor_engine::text::{is_unprintable, one_line};
+pub use spor_engine::ports::when;
+use spor_engine::text::{one_line, printable};
 use unicode_width::UnicodeWidthStr;
 
 pub const PLAIN: Style = Style::new();
@@ -18,16 +18,27 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 const PREFIXES: [(&str, Style); 2] = [("error:", BAD.bold()), ("warning:", AnsiColor::Yellow.on_default().bold())];
 
+/// The flag that every reporting command has. It may stand before or after a subcommand.
+#[derive(clap::Args, Clone, Copy, Default)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Format {
+    /// Prints `value` under `--json`, and otherwise `line`.
+    pub fn report(self, value: &impl Serialize, line: &str) -> anyhow::Result<()> {
+        Ok(if self.json { json(value) } else { text(&format!("{line}\n")) }?)
+    }
+}
+
 /// Prints one formatted line to stdout, and returns early if that fails.
 #[macro_export]
 macro_rules! say {
     ($($format:tt)*) => {
         $crate::output::text(&(format!($($format)*) + "\n"))?
     };
-}
-
-fn printable(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(|c| is_unprintable(c) && c != '\n' && c != '\t', "\u{fffd}")
 }
 
 pub fn text(text: &str) -> io::Result<()> {
@@ -97,9 +108,4 @@ pub fn table_aligned<const N: usize>(rows: &[[String; N]], figures: std::ops::Ra
         cells.trim_end().to_owned() + "\n"
     };
     text(&rows.iter().map(line).collect::<String>())
-}
-
-/// A local time, to the minute.
-pub fn when(millis: i64) -> String {
-    local(millis).strftime("%Y-%m-%d %H:%M").to_string()
 }

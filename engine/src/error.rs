@@ -39,7 +39,7 @@ impl Error {
         if let Self::Denied(denial, _) = self { Some(*denial) } else { None }
     }
 
-    pub(crate) fn is_damaged_views(&self) -> bool {
+    pub fn is_damaged_views(&self) -> bool {
         matches!(self, Self::Storage(spor_projections::Error::ViewsDamaged(_)))
     }
 

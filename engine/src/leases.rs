@@ -12,7 +12,7 @@ use spor_projections::node::blob_id;
 
 use crate::engine::PATIENCE;
 use crate::home::replace_json;
-use crate::ports::{iso, local};
+use crate::ports::{iso, when};
 use crate::redact::redact;
 use crate::team::Team;
 use crate::text::one_line;
@@ -75,7 +75,7 @@ impl Lease {
     pub fn describe(&self) -> String {
         let session = self.holder.session.as_ref().map_or(String::new(), |session| format!(" (session {session})"));
         let verb = if self.reserved { "reserved" } else { "claimed" };
-        format!("{verb} by {}{session} until {}", self.name(), local(self.expires).strftime("%Y-%m-%d %H:%M"))
+        format!("{verb} by {}{session} until {}", self.name(), when(self.expires))
     }
 
     pub fn to_json(&self) -> Value {
@@ -317,12 +317,11 @@ pub fn parse_duration(text: &str) -> Result<i64> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn units_of_time_agree(hours in 1..10_000_i64) {

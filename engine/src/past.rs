@@ -6,7 +6,7 @@ use spor_projections::graph::{Cut, Portion};
 use spor_projections::{Graph, Tables};
 
 use crate::history::Since;
-use crate::ports::local;
+use crate::ports::when;
 use crate::{Check, Engine, Result, lookup, moment, refuse};
 
 impl Engine {
@@ -81,5 +81,5 @@ fn require_then(present: &Graph<'_>, past: &Graph<'_>, id: &str, cut: Cut) -> Re
         lookup::require(present, id)?;
     }
     let state = if past.record(id)?.is_some() { "had been removed" } else { "did not exist yet" };
-    refuse!("{id} {state} at {}; `spor history {id}` shows its revisions", local(cut.time).strftime("%Y-%m-%d %H:%M"))
+    refuse!("{id} {state} at {}; `spor history {id}` shows its revisions", when(cut.time))
 }

@@ -26,6 +26,11 @@ pub fn local(millis: i64) -> ZonedDateTime {
     Timestamp::from_millisecond(millis).unwrap_or_default().to_zoned_datetime(jiff::tz::TimeZone::system())
 }
 
+/// A local time, to the minute.
+pub fn when(millis: i64) -> String {
+    local(millis).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
 /// An instant in UTC, as `2027-01-04T12:00:00.000Z`.
 pub fn iso(millis: i64) -> String {
     format!("{:.3}", Timestamp::from_millisecond(millis).unwrap_or_default())

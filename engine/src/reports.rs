@@ -6,7 +6,7 @@ use spor_projections::Graph;
 use spor_projections::event::Via;
 use spor_projections::git::name_and_email;
 use spor_projections::graph::Change;
-use spor_projections::node::{Edge, Node, blob_id};
+use spor_projections::node::{Edge, Node, revision_of};
 use spor_projections::program::{self, Program};
 
 use crate::history::{self, Revision, Since};
@@ -79,7 +79,7 @@ impl Engine {
             ("frontmatter", head.to_json().into()),
             ("body", Node::parse(&text)?.body.into()),
             ("edges", json!({"outbound": outbound.collect::<Value>(), "inbound": inbound.collect::<Value>()})),
-            ("revision", hex::encode(blob_id(&text)).into()),
+            ("revision", revision_of(&text).into()),
         ];
         let mut json: Map<String, Value> = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
         for (key, value) in self.extra_fields(graph, &head)? {

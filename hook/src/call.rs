@@ -34,12 +34,17 @@ pub enum Error {
     Payload(#[from] spor_hosts::PayloadError),
     #[error(transparent)]
     Engine(#[from] spor_engine::Error),
-    #[error(transparent)]
-    Views(#[from] spor_projections::Error),
+
     #[error(transparent)]
     Journal(#[from] spor_journal::Error),
     #[error(transparent)]
     Io(#[from] std::io::Error),
+}
+
+impl From<spor_projections::Error> for Error {
+    fn from(error: spor_projections::Error) -> Self {
+        Self::Engine(error.into())
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -219,7 +224,7 @@ impl Call {
             match guarded(|| attempt(anyway)) {
                 Ok(Some(answer)) => return Ok(answer),
                 Ok(None) => {}
-                Err(error) if error.is_damaged_views() && waiting.is_none() => {
+                Err(Error::Engine(error)) if error.is_damaged_views() && waiting.is_none() => {
                     ViewsWriter::discard(&home.store.lock(WAIT_FOR_LOCK)?)?
                 }
                 Err(error) => return Err(error),
@@ -234,12 +239,5 @@ impl Call {
             });
             anyway = hopeless || since.elapsed() > WAIT_FOR_DRAIN || home.git_is_changing_files();
         }
-    }
-}
-
-impl Error {
-    fn is_damaged_views(&self) -> bool {
-        use spor_projections::Error::ViewsDamaged;
-        matches!(self, Self::Views(ViewsDamaged(_)) | Self::Engine(spor_engine::Error::Storage(ViewsDamaged(_))))
     }
 }

@@ -14,9 +14,9 @@ pub enum Error {
 }
 
 /// Returns early with [`Error::Refused`].
-#[macro_export]
 macro_rules! refuse {
     ($($format:tt)*) => {
         return Err($crate::Error::Refused(format!($($format)*)))
     };
 }
+pub(crate) use refuse;

@@ -4,11 +4,8 @@ use itertools::Itertools;
 use serde_json::json;
 use spor_hosts::install::SPAR_SKILL;
 
-use crate::{Reply, Result, refuse, text};
-
-fn slug(heading: &str) -> String {
-    heading.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).join("-")
-}
+use crate::text::{self, slug};
+use crate::{Reply, Result, refuse};
 
 /// Each topic's name, and its section from the heading on.
 fn topics() -> impl Iterator<Item = (String, &'static str)> {

@@ -2,46 +2,47 @@
 //!
 //! [`main`] is all of the `spar` program. What it knows is of two kinds:
 //!
-//! - What has happened. Each prediction, gap, review and override is a [`fact::Fact`] in spar's own
-//!   journal. [`record::Record`] is their fold, and [`stats::Stats`] what is reported of it.
-//! - What is under way. A [`task::Task`] is a small state machine, kept in one file per session or in the
+//! - What has happened. Each prediction, gap, review and override is a `fact::Fact` in spar's own
+//!   journal. `record::Record` is their fold, and `stats::Stats` what is reported of it.
+//! - What is under way. A `task::Task` is a small state machine, kept in one file per session or in the
 //!   project's plan. The gate reads only that and the config, so its cost does not grow with the journal.
 //!
-//! Commands, hooks and MCP tools are doors onto the use cases in [`work`].
+//! Commands, hooks and MCP tools are doors onto the use cases in `work`.
 
 mod card;
 mod commands;
-pub mod config;
+mod config;
 mod dashboard;
 mod desk;
 mod error;
-pub mod fact;
+mod fact;
 mod guide;
 mod held;
 mod hooks;
 mod import;
-pub mod level;
+mod level;
 mod logbook;
 mod machine;
 mod mcp;
 mod page;
 mod plan;
 mod proposals;
-pub mod record;
+mod record;
 mod reply;
 mod shell;
-pub mod stats;
-pub mod task;
+mod stats;
+mod task;
 mod test_files;
-pub mod text;
-pub mod work;
+mod text;
+mod work;
 
 use std::process::ExitCode;
 
 pub use commands::Arguments;
-pub use error::{Error, Result};
-pub use machine::{Machine, Shared};
-pub use reply::Reply;
+use error::{Error, Result, refuse};
+use machine::Machine;
+pub use machine::Shared;
+use reply::Reply;
 
 /// Runs `spar` with this process's arguments.
 pub fn main(shared: Shared) -> ExitCode {

@@ -52,6 +52,11 @@ pub fn shell_word(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }
 
+/// The words, in whatever script, in lower case and joined by dashes.
+pub fn slug(text: &str) -> String {
+    text.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).join("-")
+}
+
 /// What makes two spellings one concept.
 pub fn concept_key(concept: &str) -> String {
     if concept.is_ascii() {

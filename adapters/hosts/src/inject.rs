@@ -10,8 +10,7 @@ impl Host {
     /// The line, without its newline, that makes this host show `text` to its model.
     ///
     /// The text is put in a `<spor-context>` span, unless it is one already, so that it is never
-    /// distilled back into memory. That adds [`WRAPPER_BYTES`](crate::WRAPPER_BYTES). No host
-    /// listens at the end of a session.
+    /// distilled back into memory. No host listens at the end of a session.
     pub fn inject(self, event: HookEvent, payload: &Payload, text: &str) -> String {
         self.add_context(event, payload, &spans::wrap(Product::Spor, text))
     }

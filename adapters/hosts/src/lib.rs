@@ -39,6 +39,6 @@ pub mod transcript;
 
 pub use host::{HookEvent, Host, UnknownHost};
 pub use payload::{Payload, PayloadError, StartSource};
-pub use spans::{WRAPPER_BYTES, strip_injections};
+pub use spans::strip_injections;
 pub use spar::SparHook;
 pub use tool::{FileEdit, ToolUse, without_dots};

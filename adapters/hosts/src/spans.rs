@@ -8,9 +8,6 @@ const OPEN: &str = "<spor-context>";
 const CLOSE: &str = "</spor-context>";
 const SPAR: (&str, &str) = ("<spar-context>", "</spar-context>");
 
-/// How many bytes [`Host::inject`](crate::Host::inject) puts around the text.
-pub const WRAPPER_BYTES: usize = OPEN.len() + CLOSE.len() + 2;
-
 /// Ours come first, since what we quote may mention the other tags.
 const INJECTED: &[(&str, &str)] = &[
     (OPEN, CLOSE),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use maud::{Markup, Render, html};
 use spor_engine::Result;
 use spor_engine::ports::{iso, local};
-use spor_engine::text::{is_unprintable, one_line};
+use spor_engine::text::{one_line, printable};
 use spor_projections::Graph;
 use spor_projections::git::name_and_email;
 use spor_projections::graph::Head;
@@ -18,7 +18,7 @@ const SHORT_SUMMARY_BYTES: usize = 120;
 
 /// Text in which nothing is hidden or reordered.
 pub fn visible(text: &str) -> String {
-    text.replace('\r', "").replace(|c| is_unprintable(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
+    printable(&text.replace('\r', ""))
 }
 
 /// One of the engine's messages as a sentence, with what it puts between backticks as code.

@@ -39,7 +39,7 @@ mod trust;
 mod workspace;
 mod worktree;
 
-pub use code::{Changes, CodeRepo, Commit, Message, Object, Person, Version};
+pub use code::{Changes, CodeRepo, Commit, Message, Object, Version};
 pub use config::edit::{Edit, Scope};
 pub use config::keys::{Guard, KEYS, Key};
 pub use config::kind::Kind;

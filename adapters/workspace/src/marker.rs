@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::problem::nearest;
+use spor_engine::text::nearest;
+
 use crate::{Error, Problem, Result, files, is_slug, slug_of};
 
 pub(crate) const MARKER_FILE: &str = ".spor";
@@ -66,11 +67,6 @@ impl Marker {
 
     pub fn slug(&self) -> Option<&str> {
         self.repo.as_deref().or(self.project.as_deref())
-    }
-
-    /// `project:` names a group of repos only when `repo:` is there to name this one.
-    pub fn grouping(&self) -> Option<&str> {
-        self.repo.as_ref().and(self.project.as_deref())
     }
 }
 

@@ -47,20 +47,3 @@ impl fmt::Display for Problem {
 }
 
 impl std::error::Error for Problem {}
-
-/// The candidate that `typed` is most likely a slip for, if any is close.
-pub(crate) fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    let likeness = |candidate: &str| {
-        let whole = candidate.to_lowercase();
-        let last_part = whole.rsplit('.').next().unwrap_or_default();
-        let score = |name| strsim::normalized_damerau_levenshtein(&typed, name);
-        score(&whole).max(0.9 * score(last_part))
-    };
-    candidates
-        .into_iter()
-        .map(|candidate| (likeness(candidate), candidate))
-        .filter(|(score, _)| *score >= 0.6)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
-}

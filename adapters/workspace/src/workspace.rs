@@ -22,11 +22,7 @@ pub struct Workspace {
     /// Holds the graph. It is the personal home unless a marker or `home` says otherwise.
     pub graph_home: PathBuf,
     pub nodes_dir: PathBuf,
-    /// The marker file whose `graph:` chose `graph_home`.
-    pub graph_marker: Option<PathBuf>,
     pub activation: Activation,
-    /// The group of repos that the marker puts this one in.
-    pub grouping: Option<String>,
     /// The team's server, in remote mode. `graph_home` is then its replica.
     pub team: Option<Credential>,
     pub config: Config,
@@ -86,9 +82,7 @@ impl Workspace {
             root: checkout.as_ref().map_or(&cwd, |checkout| &checkout.top).clone(),
             in_git: checkout.is_some(),
             nodes_dir: nodes_dir.unwrap_or_else(|| graph_home.join("nodes")),
-            graph_marker: binding.map(|(marker, _)| marker.folder.join(crate::marker::MARKER_FILE)),
             activation: Activation::decide(&config, &cascade, !markers.is_empty(), &problems),
-            grouping: markers.iter().find_map(Marker::grouping).map(str::to_owned),
             team,
             distilling: env.get("SPOR_DISTILLING").is_some(),
             claude_cmd: env.get("SPOR_CLAUDE_CMD").map(str::to_owned),

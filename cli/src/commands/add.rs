@@ -1,18 +1,17 @@
 //! `add`, `ask`, `correct`, `supersede` and `resolve`: a new node from a few words.
 
-use std::io::Read;
-
 use anyhow::Result;
 use serde_json::json;
 use spor_engine::Check;
 use spor_engine::model::Purpose;
+use spor_engine::text::without_bom_and_crlf;
 use spor_engine::write::{Batch, Correction, NewNode};
 use spor_projections::event::{Origin, Via};
-use spor_projections::node::{Edge, MAX_FILE_BYTES, Value, parse_date};
+use spor_projections::node::{Edge, Value, parse_date};
 
 use super::Format;
 use crate::context::{Context, project_token};
-use crate::models;
+use crate::{input, models};
 
 /// What every new node can be given.
 #[derive(clap::Args)]
@@ -38,11 +37,8 @@ struct Words {
 
 impl Words {
     fn node(&self, context: &Context, kind: &str) -> Result<NewNode> {
-        let mut text = self.text.join(" ");
-        if text == "-" {
-            text.clear();
-            std::io::stdin().take(MAX_FILE_BYTES as u64 + 1).read_to_string(&mut text)?;
-        }
+        let typed = self.text.join(" ");
+        let text = if typed == "-" { input::node_text(std::io::stdin(), "the input")? } else { typed };
         let workspace = &context.site.workspace;
         let in_repo = |path: &String| {
             let absolute: std::path::PathBuf = workspace.cwd.join(path).components().collect();
@@ -52,7 +48,7 @@ impl Words {
             .then(|| ("paths".to_owned(), Value::List(self.paths.iter().map(in_repo).collect())));
         Ok(NewNode {
             kind: kind.to_owned(),
-            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            text: without_bom_and_crlf(&text),
             title: self.title.clone(),
             id: self.id.clone(),
             project: self.project.as_deref().map(project_token),

@@ -14,9 +14,8 @@ use crate::{output, say};
 pub struct Agent {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(clap::Subcommand)]
@@ -62,7 +61,7 @@ enum TokenAction {
 
 impl Agent {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (client, format) = (context.client()?, Format { json: self.json });
+        let (client, format) = (context.client()?, self.format);
         match self.action.unwrap_or(Action::List { all: false }) {
             Action::Create { label, id, pubkey } => {
                 let made = client.post("/v1/agents", &json!({"label": label, "id": id, "pubkey": pubkey}))?;

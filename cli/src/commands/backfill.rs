@@ -21,9 +21,9 @@ use spor_workspace::Activation;
 use super::Format;
 use crate::checkout::Git;
 use crate::context::Context;
-use crate::{models, output, say};
+use crate::{input, models, output, say};
 
-const MAX_LIST_BYTES: u64 = 64 << 20;
+const MAX_LIST_BYTES: usize = 64 << 20;
 const GH_ISSUES: &str = "1000";
 /// Of each list, unless `--print` asks to see it all.
 const ROWS_SHOWN: usize = 20;
@@ -126,11 +126,10 @@ impl Backfill {
     }
 }
 
-fn bounded(input: impl Read) -> Result<String> {
-    let mut bytes = Vec::new();
-    if input.take(MAX_LIST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_LIST_BYTES {
+fn bounded(list: impl Read) -> Result<String> {
+    let Some(bytes) = input::at_most(list, MAX_LIST_BYTES)? else {
         bail!("the issue list is over {} MiB; take it in as several shorter lists", MAX_LIST_BYTES >> 20);
-    }
+    };
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 

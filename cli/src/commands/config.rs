@@ -11,9 +11,8 @@ use crate::{output, say};
 pub struct Config {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(clap::Subcommand)]
@@ -64,7 +63,7 @@ impl File {
 
 impl Config {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (workspace, format) = (&context.site.workspace, Format { json: self.json });
+        let (workspace, format) = (&context.site.workspace, self.format);
         let report = |did: &str, key: &str, edit: Edit| {
             if edit.needs_trust {
                 output::note("note: this takes effect once you run `spor trust` here");

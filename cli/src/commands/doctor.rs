@@ -53,7 +53,7 @@ struct Problem {
 
 impl Doctor {
     pub fn run(self, here: &Context) -> Result<()> {
-        let elsewhere = self.cwd.map(|cwd| Context::new(&here.path(&cwd), here.env.clone(), here.launcher));
+        let elsewhere = self.cwd.map(|cwd| here.at(&here.path(&cwd)));
         let context = elsewhere.as_ref().unwrap_or(here);
         let mut report = Report::default();
         report.settings(context);

@@ -7,7 +7,7 @@ use serde_json::json;
 use spor_engine::write::{Batch, IfExists};
 use spor_engine::{Check, lookup};
 use spor_projections::event::Via;
-use spor_projections::node::{self, Edit as Change, Node, Value, blob_id, is_list_key};
+use spor_projections::node::{self, Edit as Change, Node, Value, is_list_key, revision_of};
 
 use super::Format;
 use crate::arguments::key_and_value;
@@ -97,7 +97,7 @@ fn edit_by_hand(context: &Context, id: &str) -> Result<bool> {
         if Node::parse(&after)?.id() != id {
             bail!("an edit cannot change the id; use `spor supersede`");
         }
-        let revision = hex::encode(blob_id(&before));
+        let revision = revision_of(&before);
         change(context, &[id], |batch| batch.put_node(&after, IfExists::Update, Some(&revision)))
             .map(|_| after != before)
     };

@@ -47,6 +47,7 @@ use clap::CommandFactory;
 
 use crate::arguments::Arguments;
 use crate::context::Context;
+use crate::output::Format;
 use crate::say;
 
 // Help lists them in this order, under the headings of `help::GROUPS`.
@@ -349,20 +350,5 @@ impl Command {
                 Ok(())
             }
         }
-    }
-}
-
-/// The flag that every reporting command has.
-#[derive(clap::Args, Clone, Copy, Default)]
-pub struct Format {
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-}
-
-impl Format {
-    /// Prints `value` under `--json`, and otherwise `line`.
-    pub fn report(self, value: &impl serde::Serialize, line: &str) -> Result<()> {
-        Ok(if self.json { crate::output::json(value) } else { crate::output::text(&format!("{line}\n")) }?)
     }
 }

@@ -3,15 +3,15 @@
 use std::io::Read;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use spor_engine::Check;
 use spor_engine::write::IfExists;
 use spor_projections::event::Via;
-use spor_projections::node::{MAX_FILE_BYTES, Node, ParseError};
+use spor_projections::node::Node;
 
 use super::Format;
 use crate::context::Context;
-use crate::output;
+use crate::{input, output};
 
 #[derive(clap::Args)]
 pub struct PutNode {
@@ -36,16 +36,11 @@ enum Taken {
 
 impl PutNode {
     pub fn run(self, context: &Context) -> Result<()> {
-        let input: Box<dyn Read> = match self.file.filter(|file| file.as_os_str() != "-") {
+        let source: Box<dyn Read> = match self.file.filter(|file| file.as_os_str() != "-") {
             Some(file) => Box::new(fs_err::File::open(context.path(&file))?),
             None => Box::new(std::io::stdin()),
         };
-        let mut bytes = Vec::new();
-        input.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err(spor_engine::Error::from(ParseError::TooLarge).into());
-        }
-        let text = String::from_utf8(bytes).ok().context("the file is not UTF-8 text; save it as UTF-8")?;
+        let text = input::node_text(source, "the file")?;
         let node = Node::parse(&text).map_err(spor_engine::Error::from)?;
         let if_exists = match self.if_exists {
             Taken::Error => IfExists::Error,

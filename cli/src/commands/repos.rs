@@ -19,9 +19,8 @@ use crate::{output, say};
 pub struct Repos {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(clap::Subcommand)]
@@ -52,7 +51,7 @@ enum Action {
 
 impl Repos {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (workspace, format) = (&context.site.workspace, Format { json: self.json });
+        let (workspace, format) = (&context.site.workspace, self.format);
         match self.action.unwrap_or(Action::List) {
             Action::List => {
                 let repos = workspace.repos();

@@ -18,9 +18,8 @@ pub struct Review {
     /// Print each node in full
     #[arg(long)]
     full: bool,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(clap::Subcommand)]
@@ -61,12 +60,12 @@ impl Review {
             ids.iter().map(|id| batch.judge(id, verdict)).collect::<spor_engine::Result<Vec<_>>>()
         })?;
         let lines = if done.is_empty() { "no drafts wait".to_owned() } else { done.join("\n") };
-        Format { json: self.json }.report(&json!({"done": done}), &lines)
+        self.format.report(&json!({"done": done}), &lines)
     }
 
     fn list(&self, context: &Context) -> Result<()> {
         let items = context.engine.read(Check::AllFiles, waiting)?;
-        if self.json {
+        if self.format.json {
             return Ok(output::json(&json!({"count": items.len(), "items": items}))?);
         }
         for item in &items {

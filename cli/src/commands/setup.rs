@@ -31,7 +31,7 @@ impl Enable {
         let workspace = &context.site.workspace;
         workspace.enable()?;
         say!("enabled Spor for {}", workspace.root.display());
-        let now = Context::new(&workspace.cwd, context.env.clone(), context.launcher);
+        let now = context.at(&workspace.cwd);
         match now.site.workspace.activation {
             Activation::Enabled if self.quiet => {}
             Activation::Enabled => next_steps(&now),

@@ -58,9 +58,8 @@ pub struct Token {
     /// Everyone's tokens, for an admin
     #[arg(long, global = true)]
     all: bool,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(clap::Subcommand)]
@@ -78,7 +77,7 @@ enum Action {
 
 impl Token {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (path, format) = (if self.all { EVERYONES } else { OWN }, Format { json: self.json });
+        let (path, format) = (if self.all { EVERYONES } else { OWN }, self.format);
         match self.action.unwrap_or(Action::List) {
             Action::Create(terms) => show_new(context, &context.client()?.post(OWN, &json!(terms))?, format),
             Action::List => list(context, path, format),

@@ -205,7 +205,7 @@ fn has_word(text: &str, wanted: &[&str]) -> bool {
 
 /// Text as someone saved it, without its secrets. Everything is cut from this, never from the original.
 fn cleaned(text: &str) -> String {
-    redact(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n")).into_owned()
+    redact(&crate::text::without_bom_and_crlf(text)).into_owned()
 }
 
 /// Eight hex digits that stand for some text.

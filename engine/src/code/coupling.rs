@@ -63,7 +63,7 @@ impl Coupling {
                     || names("applies_to_projects", "proj-")
                     || graph.norm_applies(&norm, project)?
             } else {
-                norm.stamp().is_none() || repo.contains(&norm)
+                repo.admits(&norm)
             };
             couplings.push(Self { norm, repo: repo.clone(), applies });
         }
@@ -112,12 +112,11 @@ fn split_entry(entry: &str) -> (Option<&str>, &str) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::testing::seeded(64))]
 
         #[test]
         fn aliases_swap_whole_folders_both_ways(one in "[ab]{1,3}", other in "[cd]{1,3}(/e)?", name in "[f-h]{1,3}") {

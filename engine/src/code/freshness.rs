@@ -7,14 +7,13 @@ use spor_journal::Snapshot;
 use spor_projections::Graph;
 use spor_projections::event::{Baseline, CommitRead, Freshness, FreshnessChanged, Outdated};
 use spor_projections::graph::{Facet, Head};
+use spor_projections::queue::score::DAY_MS;
 
 use super::branches::Branches;
 use super::drift::{Anchor, Fate, History};
 use super::{Followed, Scan};
 use crate::brief::quote;
 use crate::{Check, Result};
-
-const DAY: i64 = 24 * 3600 * 1000;
 
 /// A node to be assessed.
 struct Subject {
@@ -174,11 +173,11 @@ fn within_reach(
 
 /// When someone last stood by the node: its last change by command, or else its date.
 fn written_at(head: &Head) -> i64 {
-    let dated = head.instant("date").map(|day| day + DAY);
+    let dated = head.instant("date").map(|day| day + DAY_MS);
     let first_seen = head.trail.created_at;
     // A date that was moved forward by hand counts from that edit.
     let own = dated
-        .map_or(first_seen, |end| end.min(if end - DAY > first_seen { head.trail.updated_at } else { first_seen }));
+        .map_or(first_seen, |end| end.min(if end - DAY_MS > first_seen { head.trail.updated_at } else { first_seen }));
     let revised = head.trail.writes.last().map(|(time, _)| *time).filter(|time| *time > first_seen);
     revised.map_or(own, |time| time.max(own))
 }

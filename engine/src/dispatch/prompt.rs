@@ -126,12 +126,11 @@ fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> (String, V
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn only_placeholders_change(around in "[{} 。.\n]{0,4}[.][{} .]{0,4}[.]", value in "(\\{\\{task\\}\\}|[a-z{}]){0,6}") {

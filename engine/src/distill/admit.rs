@@ -195,7 +195,7 @@ fn usable_edges(
         let usable = match graph.head(&proper.to)? {
             // A session may retire only its own project's nodes, and never a person's correction.
             Some(target) if is_settling(&proper.kind) => {
-                (target.stamp().is_none() || scope.contains(&target)) && graph.registry().is_traversable(target.kind())
+                scope.admits(&target) && graph.registry().is_traversable(target.kind())
             }
             Some(_) => true,
             None => renamed.contains_key(&edge.to),
@@ -222,7 +222,7 @@ fn twin_of(graph: &Graph<'_>, draft: &Node, edges: &[Edge], project: &str) -> Re
             && (draft.kind(), draft.title(), draft.summary()) != (head.kind(), head.title(), head.summary())
     };
     Ok(graph.head(draft.id())?.into_iter().chain(alike.into_iter().map(|(_, head)| head)).find(|head| {
-        (head.stamp().is_none() || scope.contains(head))
+        scope.admits(head)
             && head.kind() != PENDING
             && !(overturns && head.standing.superseded_by.is_some())
             && !settles(head)

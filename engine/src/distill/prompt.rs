@@ -84,7 +84,7 @@ fn index(graph: &Graph<'_>, material: &Material<'_>) -> Result<String> {
             rest.split_at(rest[end..].find(char::is_whitespace).map_or(rest.len(), |space| end + space));
         let found = outlook.search(graph, passage, HITS_PER_PASSAGE)?.hits.into_iter();
         // Another project's memory is not this conversation's to see.
-        hits.extend(found.filter(|(_, head)| head.stamp().is_none() || scope.contains(head)).enumerate());
+        hits.extend(found.filter(|(_, head)| scope.admits(head)).enumerate());
         rest = later;
     }
     hits.sort_by(|(a_rank, (a, _)), (b_rank, (b, _))| a_rank.cmp(b_rank).then(b.score.total_cmp(&a.score)));

@@ -117,13 +117,12 @@ pub(super) fn render(call: &Call) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use spor_projections::ledger::{Tally, call_key};
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::testing::seeded(64))]
 
         #[test]
         fn a_written_call_is_read_back_whatever_precedes_it(

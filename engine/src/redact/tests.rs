@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use super::tokens::{Alphabet, SHAPES, Shape};
 use super::{first_secret, redact};
@@ -192,12 +191,7 @@ fn jumble() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::testing::seeded(2000))]
 
     #[test]
     fn redacted_text_is_clean_and_keeps_its_lines(text in jumble()) {

@@ -1,7 +1,7 @@
 //! Commands that change a node that is there.
 
 use spor_projections::lint;
-use spor_projections::node::{Edge, Edit, Node, blob_id, is_field_name};
+use spor_projections::node::{Edge, Edit, Node, is_field_name, revision_of};
 use spor_projections::registry::Registry;
 
 use super::Batch;
@@ -69,7 +69,7 @@ impl Batch<'_> {
     }
 
     pub fn revision(&self, id: &str) -> Result<Option<String>> {
-        Ok(self.graph()?.text(id)?.map(|text| hex::encode(blob_id(&text))))
+        Ok(self.graph()?.text(id)?.map(|text| revision_of(&text)))
     }
 
     pub fn expect_revision(&self, id: &str, revision: &str) -> Result<()> {

@@ -104,10 +104,6 @@ impl Head {
         }
     }
 
-    pub fn created_at(&self) -> i64 {
-        self.instant("created_at").unwrap_or(self.trail.created_at)
-    }
-
     pub fn updated_at(&self) -> i64 {
         self.instant("updated_at").unwrap_or(self.trail.updated_at)
     }

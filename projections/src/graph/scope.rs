@@ -20,6 +20,11 @@ impl Scope {
     pub fn contains(&self, node: &Header) -> bool {
         node.stamp().is_some_and(|stamp| self.stamps.contains(stamp))
     }
+
+    /// Whether a node is this scope's own, or nobody's.
+    pub fn admits(&self, node: &Header) -> bool {
+        node.stamp().is_none() || self.contains(node)
+    }
 }
 
 impl Graph<'_> {

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use spor_journal::Event;
 
 use super::*;
@@ -26,7 +25,7 @@ fn call() -> impl Strategy<Value = Call> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::testing::seeded(96))]
 
     #[test]
     fn sums_equal_a_plain_count_however_events_are_batched(

@@ -63,7 +63,12 @@ pub fn is_field_name(key: &str) -> bool {
         && !["edges", "body"].iter().any(|part| key.eq_ignore_ascii_case(part))
 }
 
-/// The id that git gives a file of these bytes: a node's `revision`.
+/// A node's `revision`: the [`blob_id`] of its file, in hex.
+pub fn revision_of(text: &str) -> String {
+    hex::encode(blob_id(text))
+}
+
+/// The id that git gives a file of these bytes.
 pub fn blob_id(text: &str) -> [u8; 20] {
     Sha1::new().chain_update(format!("blob {}\0", text.len())).chain_update(text).finalize().into()
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use content::Card;
 
 use crate::page::Destination;
-use crate::{Machine, Reply, Result};
+use crate::{Machine, Reply, Result, text};
 
 const LONGEST_NAME: usize = 60;
 
@@ -88,8 +88,7 @@ impl Flags {
 /// The title's words in whatever script. A title that has none still gets a name of its own.
 fn file_name(title: &str) -> String {
     let title = title.to_lowercase();
-    let words: Vec<&str> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let slug: String = words.join("-").chars().take(LONGEST_NAME).collect();
+    let slug: String = text::slug(&title).chars().take(LONGEST_NAME).collect();
     match slug.trim_end_matches('-') {
         "" => format!("card-{:08x}.html", crc32fast::hash(title.as_bytes())),
         slug => format!("{slug}.html"),

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use spor_hosts::{HookEvent, Host, Payload, WRAPPER_BYTES, strip_injections};
+use spor_hosts::{HookEvent, Host, Payload, strip_injections};
 
 fn answer(host: Host, event: HookEvent, payload: &Payload, text: &str) -> Value {
     serde_json::from_str(&host.inject(event, payload, text)).unwrap()
@@ -44,7 +44,7 @@ fn each_host_is_answered_in_its_own_dialect() {
 
 #[test]
 fn text_is_wrapped_once() {
-    assert_eq!(context("hi").len(), "hi".len() + WRAPPER_BYTES);
+    assert_eq!(context("hi"), "<spor-context>\nhi\n</spor-context>");
     assert_eq!(context(&context("hi")), context("hi"));
 }
 

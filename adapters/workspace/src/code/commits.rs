@@ -2,16 +2,15 @@
 
 use jiff::Timestamp;
 
-use super::{CodeRepo, PLAIN_DIFF, Person, fields, lines_of};
+use super::{CodeRepo, PLAIN_DIFF, fields, lines_of};
 use crate::{Error, Result, is_slug};
 
 /// Each record opens with an empty field, which no path can be, so no message can forge one.
-const FORMAT: &str = "--format=%x00%H%x00%an%x00%ae%x00%ct%x00%s%x00%b";
+const FORMAT: &str = "--format=%x00%H%x00%ct%x00%s%x00%b";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Commit {
     pub sha: String,
-    pub author: Person,
     /// When it was committed.
     pub time: Timestamp,
     pub subject: String,
@@ -58,7 +57,7 @@ impl CodeRepo {
 fn parse_log(output: &str) -> Vec<Commit> {
     let mut fields = fields(output).peekable();
     let next_commit = || {
-        let [_, sha, name, email, time, subject, body] = std::array::from_fn(|_| fields.next());
+        let [_, sha, time, subject, body] = std::array::from_fn(|_| fields.next());
         let mut paths: Vec<_> = std::iter::from_fn(|| fields.next_if(|f| !f.is_empty())).collect();
         if let Some(first) = paths.first_mut() {
             *first = first.strip_prefix('\n').unwrap_or(first);
@@ -66,7 +65,6 @@ fn parse_log(output: &str) -> Vec<Commit> {
         let seconds = time?.parse().unwrap_or_default();
         Some(Commit {
             sha: sha?.to_owned(),
-            author: Person { name: name?.to_owned(), email: email?.to_owned() },
             time: Timestamp::from_second(seconds).unwrap_or(Timestamp::UNIX_EPOCH),
             subject: subject?.to_owned(),
             node_ids: trailer_ids(body?),
@@ -123,7 +121,7 @@ mod tests {
             let output: String = records.iter().map(|(text, paths)| {
                 let gap = if paths.is_empty() { "" } else { "\n" };
                 let paths: String = paths.iter().flat_map(|path| [path, "\0"]).collect();
-                ["", "sha", text, text, "1", text, text, ""].join("\0") + gap + &paths
+                ["", "sha", "1", text, text, ""].join("\0") + gap + &paths
             }).collect();
             let parsed = parse_log(&output).into_iter().map(|commit| (commit.subject, commit.paths));
             prop_assert_eq!(parsed.collect::<Vec<_>>(), records);

@@ -8,8 +8,6 @@ mod merged;
 
 use std::path::{Component, Path};
 
-use serde::Serialize;
-
 pub use self::archive::Message;
 pub use self::commits::Commit;
 pub use self::contents::{Changes, Version};
@@ -21,12 +19,6 @@ use crate::{Env, Error, Result, Workspace};
 #[derive(Clone, Debug)]
 pub struct CodeRepo {
     git: Git,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Person {
-    pub name: String,
-    pub email: String,
 }
 
 impl Workspace {
@@ -57,18 +49,6 @@ impl CodeRepo {
     /// `None` before the first commit.
     pub fn head(&self) -> Result<Option<String>> {
         self.object("HEAD")
-    }
-
-    /// Who git would name as a commit's author, if that has been configured.
-    pub fn user(&self) -> Result<Option<Person>> {
-        let call = self.git.call(&["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"]);
-        let identity = match call.text() {
-            Err(Error::Git { .. }) => return Ok(None),
-            identity => identity?,
-        };
-        Ok(identity
-            .split_once(" <")
-            .and_then(|(name, rest)| Some(Person { name: name.to_owned(), email: rest.split_once('>')?.0.to_owned() })))
     }
 
     fn object(&self, name: &str) -> Result<Option<String>> {

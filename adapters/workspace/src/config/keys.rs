@@ -1,9 +1,9 @@
 //! The one table of keys. Parsing, validation, trust and `spor config` all read it.
 
 use serde_json::Value;
+use spor_engine::text::nearest;
 
 use super::kind::Kind::{self, *};
-use crate::problem::nearest;
 use crate::{Error, Result};
 
 /// What a repo's own `.spor.json` needs before its value for a key counts.

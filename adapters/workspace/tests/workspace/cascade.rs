@@ -104,7 +104,6 @@ fn files_from_other_editors_read_like_clean_ones() {
     assert_eq!(workspace.problems, []);
     assert!(!workspace.config.nudge.enabled);
     assert_eq!(workspace.project(Vec::new), "shop");
-    assert_eq!(workspace.grouping.as_deref(), Some("retail"));
 }
 
 #[test]

@@ -47,7 +47,6 @@ fn commits_come_with_their_trailers_and_paths() {
     assert_eq!(commits[1].node_ids, ["dec-retry", "task-a", "task-b"]);
     assert_eq!(commits[1].paths, ["-odd \"é\"\nname", "plain"]);
     assert_eq!(commits[1].time.to_string(), "2020-02-01T00:00:00Z");
-    assert_eq!(Some(&commits[1].author), code.user().unwrap().as_ref());
     for after in [None, Some(first.as_str()), Some(&"1".repeat(40))] {
         assert_eq!(code.commits_with_trailers(after).unwrap(), commits[1..]);
     }
@@ -57,15 +56,14 @@ fn commits_come_with_their_trailers_and_paths() {
 }
 
 #[test]
-fn a_repo_without_commits_or_a_user_answers_plainly() {
+fn a_repo_without_commits_answers_plainly() {
     let scratch = Scratch::new();
     scratch.git("r", &["init"]);
     scratch.write("r/a", "a");
     scratch.git("r", &["add", "a"]);
-    scratch.write("home/.gitconfig", "");
     let code = scratch.code();
     assert_eq!(code.recent_commits(5).unwrap(), []);
-    assert_eq!((code.default_branch().unwrap(), code.user().unwrap()), (None, None));
+    assert_eq!(code.default_branch().unwrap(), None);
     assert_eq!(code.changed_files(Changes::Staged).unwrap(), ["a"]);
 }
 

@@ -23,7 +23,7 @@ const TAIL_BYTES: u64 = 16 << 10;
 pub fn start(context: &Context, plan: &Plan, run: &mut Run, log: &File) -> Result<()> {
     if plan.backfill {
         plan.site.workspace.enable()?;
-        Context::new(&run.dir, context.env.clone(), context.launcher).engine.init()?;
+        context.at(&run.dir).engine.init()?;
     }
     if let Some(branch) = &plan.branch {
         prepare_worktree(plan, run, branch, log)?;

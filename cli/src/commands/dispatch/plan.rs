@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, bail};
 use spor_engine::dispatch::{Assignment, Depth, Guard, Run, Task};
 use spor_engine::queue::Filter;
 use spor_engine::redact::redact;
-use spor_engine::text::{kebab, one_line};
+use spor_engine::text::{kebab, one_line, without_bom_and_crlf};
 use spor_engine::{Check, lookup, refuse};
 use spor_hook::Site;
 use spor_hosts::Host;
@@ -18,6 +18,7 @@ use spor_projections::queue::Readiness;
 
 use super::Dispatch;
 use crate::context::{Context, project_token};
+use crate::{input, models};
 
 /// Linux allows 128 KiB in one argument.
 const MAX_TEXT_BYTES: usize = 120_000;
@@ -223,25 +224,16 @@ fn doubts(graph: &Graph<'_>, context: &Context, node: &Head) -> Result<Vec<Strin
 }
 
 fn program(context: &Context, host: Host) -> &str {
-    let workspace = &context.site.workspace;
-    let chosen = match host {
-        Host::ClaudeCode => workspace.claude_cmd.as_deref(),
-        Host::Codex => workspace.codex_cmd.as_deref(),
-        _ => None,
-    };
-    chosen.unwrap_or(host.dispatch().program)
+    models::chosen_program(&context.site.workspace, host).unwrap_or(host.dispatch().program)
 }
 
 fn locate(context: &Context, host: Host) -> Option<PathBuf> {
     which::which_in(program(context, host), context.env.get("PATH").or(Some("")), &context.site.workspace.cwd).ok()
 }
 
-pub fn read_text(input: impl Read, what: &str) -> Result<String> {
-    let mut bytes = Vec::new();
-    input.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_TEXT_BYTES {
-        bail!("{what} is over {MAX_TEXT_BYTES} bytes; shorten it");
-    }
-    let text = String::from_utf8(bytes).ok().with_context(|| format!("{what} is not UTF-8 text; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+pub fn read_text(source: impl Read, what: &str) -> Result<String> {
+    let Some(bytes) = input::at_most(source, MAX_TEXT_BYTES)? else {
+        bail!("{what} is over {MAX_TEXT_BYTES} bytes; shorten it")
+    };
+    Ok(without_bom_and_crlf(&input::utf8(bytes, what)?))
 }

@@ -52,7 +52,7 @@ impl AgentsMd {
         if !folder.is_dir() {
             bail!("{} is not a folder; give `--cwd` one inside the repo", folder.display());
         }
-        let context = &Context::new(&folder, context.env.clone(), context.launcher);
+        let context = &context.at(&folder);
         let (workspace, mut plan) = (&context.site.workspace, Plan::default());
         if self.as_hook && workspace.activation != Activation::Enabled {
             bail!("AGENTS.md was left alone, because Spor is {}", why_off(workspace.activation).unwrap_or_default());

@@ -4,14 +4,14 @@ use maud::{Markup, html};
 use spor_engine::Result;
 use spor_engine::text::one_line;
 use spor_projections::Graph;
-use spor_projections::node::{Node, blob_id};
+use spor_projections::node::{Node, revision_of};
 
 use crate::address::node_path;
 use crate::page::Page;
 
 pub fn all(page: &Page<'_>, graph: &Graph<'_>, node: &Node) -> Result<Markup> {
     let opened = page.query().choice("open", &["none", "correct", "edit", "supersede"])?;
-    let revision = hex::encode(blob_id(&graph.text(node.id())?.unwrap_or_default()));
+    let revision = revision_of(&graph.text(node.id())?.unwrap_or_default());
     let form = |action: &str, name: &str, hint: &str, fields: Markup| {
         html! {
             details.fold #(action) name="mend" open[opened == action] {
