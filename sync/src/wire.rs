@@ -68,6 +68,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
     use spor_engine::team::{Change, Proposal, Request};
     use spor_journal::EventId;
+    use spor_projections::event::Proposer;
 
     use super::*;
 
@@ -81,7 +82,10 @@ mod tests {
             prop::collection::vec(id(), 0..2),
             prop::collection::vec(change, 0..3),
         )
-            .prop_map(|(id, person, after, changes)| Proposal { id, person, after, changes });
+            .prop_map(|(id, person, after, changes)| {
+                let proposer = person.map(|person| Proposer { person, agent: None, session: None });
+                Proposal { id, proposer, after, changes }
+            });
         (prop::option::of(id()), any::<u64>(), prop::collection::vec(proposal, 0..3))
             .prop_map(|(cursor, page_bytes, proposals)| Request { cursor, page_bytes, proposals })
     }

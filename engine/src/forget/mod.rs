@@ -66,7 +66,8 @@ impl Engine {
             let mut ids = search::heirs(graph, log, id)?;
             ids.insert(id.to_owned());
             let strays = self.strays(graph, &ids)?.into_iter().map(|stray| stray.text).collect::<Vec<_>>();
-            Found::search(graph, log, ids, &strays)
+            let found = Found::search(graph, log, ids, &strays)?;
+            found.traces.ids.iter().try_for_each(|id| self.require_right_to_forget(graph, id)).map(|()| found)
         })?;
         let Some(found) = found else { refuse!("there is no graph at {} to forget from", self.home.dir.display()) };
         if let Some(operation) = self.home.git_operation() {
@@ -165,7 +166,8 @@ impl Engine {
                 self.home.dir.display()
             );
         }
-        self.claims()?.end_those(|lease| found.traces.out_of_lines(lease) != lease)?;
+        let is_unwanted = |lease: &str| found.traces.out_of_lines(lease) != lease;
+        self.end_team_claims(&is_unwanted).unwrap_or_else(|| self.claims()?.end_those(is_unwanted))?;
         let rulings = found.rule_on_files(&self.home)?;
         let mut done = self.outline(found, &rulings)?;
         let lock = self.home.store.lock(PATIENCE)?;

@@ -72,6 +72,18 @@ impl Engine {
         recorded.or_else(|error| if error.is_refusal() { Ok(()) } else { Err(error) }).map(|()| outcome)
     }
 
+    /// Drops the leases whose saved text `is_unwanted`. `None` outside a team.
+    pub(crate) fn end_team_claims(&self, is_unwanted: &dyn Fn(&str) -> bool) -> Option<Result<()>> {
+        let mut leases = self.team_leases()?;
+        let ended: Vec<Lease> = leases.extract_if(.., |it| is_unwanted(&serde_json::json!(it).to_string())).collect();
+        Some(match self.hosting() {
+            Some(Hosting { state, .. }) => ended
+                .iter()
+                .try_for_each(|lease| state.update(&format!("{PREFIX}{}", lease.node_id), &mut |_| Ok(None))),
+            None => self.update_contact(|contact| contact.leases = leases),
+        })
+    }
+
     fn person_of(&self, lease: &Lease) -> Result<Option<String>> {
         let email = spor_projections::git::name_and_email(&lease.actor).1;
         self.read(Check::Nodes(&[]), |graph| Ok(graph.person_with_email(email)?.map(|person| person.id().to_owned())))

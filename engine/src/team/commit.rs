@@ -2,10 +2,11 @@
 
 use spor_journal::{Cause, Draft, EventId};
 use spor_projections::Tables;
-use spor_projections::event::{Fact, ProposalAccepted, ProposalRefused, Via};
+use spor_projections::event::{Fact, ProposalAccepted, ProposalRefused, Proposer, Via};
 
 use super::proposal::may_be_proposed;
-use super::{Committer, Member, Proposal};
+use super::{Committer, Member, Proposal, acts_for};
+use crate::leases::Holder;
 use crate::text::one_line;
 use crate::write::Batch;
 use crate::writer::Writer;
@@ -33,6 +34,18 @@ impl Submission {
         Self { member, source: Source::Replica(proposal) }
     }
 
+    /// An agent's proposal stays the agent's, whichever of its owner's tokens sent it.
+    fn author(&self) -> Member {
+        match &self.source {
+            Source::Replica(Proposal { proposer: Some(Proposer { agent, session, .. }), .. })
+                if self.member.agent.is_none() && agent.is_some() =>
+            {
+                Member { agent: agent.clone(), session: Holder::of(session.as_deref()).session, ..self.member.clone() }
+            }
+            _ => self.member.clone(),
+        }
+    }
+
     fn proposal(&self) -> Option<EventId> {
         if let Source::Replica(proposal) = &self.source { Some(proposal.id) } else { None }
     }
@@ -57,7 +70,7 @@ impl Engine {
         if let Some(earlier) = submission.proposal().map(|id| views.answer_to(id)).transpose()?.flatten() {
             return Ok((Vec::new(), earlier.map_err(Error::Refused)));
         }
-        let theirs = self.as_member(submission.member.clone());
+        let theirs = self.as_member(submission.author());
         let refusal = match theirs.checked_drafts(views, &submission.source) {
             Ok(drafts) => return Ok((drafts, Ok(()))),
             Err(error) if error.is_refusal() => error,
@@ -81,6 +94,14 @@ impl Engine {
                 batch.take_over(facts, None)?;
             }
             Source::Replica(proposal) => {
+                let Some(Proposer { person, agent, .. }) = &proposal.proposer else {
+                    deny!(Forbidden, "it was made under another token, which never reached the server")
+                };
+                if let Some(agent) = agent
+                    && !acts_for(&batch.graph()?, agent, person)?
+                {
+                    deny!(Forbidden, "it was made by {}, which is not an agent of yours", one_line(agent, 120));
+                }
                 for earlier in &proposal.after {
                     if views.answer_to(*earlier)? != Some(Ok(())) {
                         deny!(Conflict, "it builds on an earlier change that was refused ({})", earlier.short());

@@ -11,7 +11,7 @@ use spor_projections::team::{DeadLetter, Proposed};
 
 use crate::distill::{Verdict, Waiting, WaitingKind};
 use crate::history::describe;
-use crate::write::Batch;
+use crate::write::{Batch, texts_seen};
 use crate::{Result, refuse};
 
 pub(crate) fn dead_letters(graph: &Graph<'_>) -> Result<Vec<Waiting>> {
@@ -33,10 +33,15 @@ fn facts_of(letter: &DeadLetter) -> Vec<Fact> {
     letter.events.iter().filter_map(Proposed::fact).collect()
 }
 
+/// `ours` on top of what others have changed since `seen`. Where both changed one part, ours stands.
+fn on_top(seen: &str, ours: &str, now: &str) -> Option<String> {
+    let merged = node::merge(seen, ours, now)?;
+    Some(merged.clash.filter(|_| ours > now).map_or(merged.text, |(_, the_other_way)| the_other_way))
+}
+
 /// Each node as its author wanted it.
 fn proposed_texts(facts: &[Fact]) -> BTreeMap<&str, String> {
-    let seen = facts.iter().filter_map(|fact| if let Fact::NodeSeen(seen) = fact { Some(seen) } else { None });
-    let mut texts: BTreeMap<&str, String> = seen.map(|seen| (seen.id.as_str(), seen.text.clone())).collect();
+    let mut texts = texts_seen(facts);
     for fact in facts {
         match fact {
             Fact::NodeWritten(written) => drop(texts.insert(&written.id, written.text.clone())),
@@ -63,8 +68,9 @@ impl Batch<'_> {
             return Ok(format!("dropped {id}"));
         }
         // A new node whose id someone else has taken gets another, and never replaces theirs.
-        let mut renamed = BTreeMap::new();
-        for fact in facts_of(&letter) {
+        let (mut renamed, facts) = (BTreeMap::new(), facts_of(&letter));
+        let seen = texts_seen(&facts);
+        for fact in facts.iter().cloned() {
             let now_called = |id: &String| renamed.get(id).unwrap_or(id).clone();
             match fact {
                 Fact::NodeWritten(written) if written.base.is_none() && self.graph()?.contains(&written.id)? => {
@@ -72,7 +78,11 @@ impl Batch<'_> {
                     self.put_text(&node::apply(&written.text, &[Edit::set("id", &free)])?)?;
                     renamed.insert(written.id, free);
                 }
-                Fact::NodeWritten(written) => drop(self.put_text(&written.text)?),
+                Fact::NodeWritten(written) => {
+                    let others = seen.get(written.id.as_str()).zip(self.graph()?.text(&written.id)?);
+                    let merged = others.and_then(|(seen, now)| on_top(seen, &written.text, &now));
+                    self.put_text(merged.as_ref().unwrap_or(&written.text))?;
+                }
                 Fact::NodeChanged(changed) => drop(self.edit(&now_called(&changed.id), changed.edits)?),
                 Fact::NodeRemoved(removed) => self.remove(&now_called(&removed.id))?,
                 _ => {}

@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spor_projections::Graph;
+use spor_projections::event::{ProposalMade, Proposer};
 use spor_projections::lint::ROOT_ID;
 
 use crate::text::one_line;
@@ -88,6 +89,11 @@ impl Member {
         format!("{} <{}>", self.name, self.email)
     }
 
+    /// Tokens share a machine's outbox. A person may send their agents' proposals, and an agent only its own.
+    pub(crate) fn may_send(&self, proposer: &Proposer) -> bool {
+        self.person == proposer.person && (self.agent.is_none() || self.agent == proposer.agent)
+    }
+
     /// An agent does not inherit its owner's authority.
     pub fn is_admin(&self, graph: &Graph<'_>) -> Result<bool> {
         Ok(self.agent.is_none() && admins(graph)?.contains(&self.person))
@@ -105,6 +111,12 @@ pub fn owners(graph: &Graph<'_>, agent: &str) -> Result<BTreeSet<String>> {
     Ok(graph.links(agent)?.into_iter().filter(|link| link.is_to("owned-by")).map(|link| link.other).collect())
 }
 
+/// Whether `agent` is in service, and `person`'s.
+pub fn acts_for(graph: &Graph<'_>, agent: &str, person: &str) -> Result<bool> {
+    let is_there = graph.head(agent)?.is_some_and(|head| head.kind() == "agent" && head.standing.is_open());
+    Ok(is_there && owners(graph, agent)?.contains(person))
+}
+
 impl Engine {
     pub fn hosting(&self) -> Option<&Hosting> {
         if let Team::Server(hosting) = &self.team { Some(hosting) } else { None }
@@ -117,6 +129,11 @@ impl Engine {
     /// On whose behalf this engine writes. A replica knows once it has reached its server.
     pub fn member(&self) -> Option<Member> {
         self.member.clone().or_else(|| self.contact().members.remove(&self.remote()?.credential()))
+    }
+
+    pub(crate) fn proposal_made(&self) -> ProposalMade {
+        let proposer = self.member().map(|Member { person, agent, session, .. }| Proposer { person, agent, session });
+        ProposalMade { proposer, credential: self.remote().map(Remote::credential).unwrap_or_default() }
     }
 
     pub fn server_types_captures(&self) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use spor_journal::{Cause, Draft, EventId, Sealed};
-use spor_projections::event::{Fact, GRAPH, LOCAL, OUTBOX, ProposalMade};
+use spor_projections::event::{Fact, GRAPH, LOCAL, OUTBOX, ProposalMade, Proposer};
 use spor_projections::team::Proposed;
 
 use super::Member;
@@ -31,8 +31,8 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proposal {
     pub id: EventId,
-    /// Only this person's token may put it forward.
-    pub person: Option<String>,
+    /// `None` if it was made under some other token that the server never vouched for.
+    pub proposer: Option<Proposer>,
     /// Proposals that must have been accepted first.
     pub after: Vec<EventId>,
     pub changes: Vec<Change>,
@@ -63,10 +63,11 @@ pub struct Page {
 }
 
 impl Proposal {
-    /// From a proposal's events in the outbox.
-    pub(super) fn of(events: &[Proposed]) -> Option<Self> {
+    /// From a proposal's events in the outbox. `ours` is what a proposal made now would start with.
+    pub(super) fn of(events: &[Proposed], ours: &ProposalMade) -> Option<Self> {
         let (first, rest) = events.split_first()?;
-        let Fact::ProposalMade(ProposalMade { person }) = first.fact()? else { return None };
+        let Fact::ProposalMade(made) = first.fact()? else { return None };
+        let proposer = made.proposer.or_else(|| ours.proposer.clone().filter(|_| made.credential == ours.credential));
         let places: std::collections::HashMap<EventId, usize> = rest.iter().map(|event| event.id).zip(0..).collect();
         let change = |Proposed { envelope, body, .. }: &Proposed| Change {
             kind: envelope.kind.clone(),
@@ -75,7 +76,7 @@ impl Proposal {
             cause: envelope.cause.and_then(|cause| places.get(&cause).copied()),
         };
         let after: BTreeSet<EventId> = rest.iter().flat_map(|event| event.after.iter().copied()).collect();
-        Some(Self { id: first.id, person, after: Vec::from_iter(after), changes: rest.iter().map(change).collect() })
+        Some(Self { id: first.id, proposer, after: Vec::from_iter(after), changes: rest.iter().map(change).collect() })
     }
 
     pub fn bytes(&self) -> usize {
@@ -89,7 +90,7 @@ pub(super) fn may_be_proposed(fact: &Fact) -> bool {
 }
 
 /// A replica's drafts for a checked batch. Its changes to nodes go to the outbox, behind the event that names them.
-pub(crate) fn as_proposal(batch: &Batch<'_>, person: Option<String>) -> Result<Vec<Draft>> {
+pub(crate) fn as_proposal(batch: &Batch<'_>, made: ProposalMade) -> Result<Vec<Draft>> {
     let facts = batch.with_what_was_seen()?;
     let draft = |fact: &Fact, cause| fact.draft(batch.now, batch.actor(), cause);
     let changes_a_node = facts.iter().any(|(fact, _)| fact.node().is_some());
@@ -107,7 +108,7 @@ pub(crate) fn as_proposal(batch: &Batch<'_>, person: Option<String>) -> Result<V
     }
     // The server's events lead back to the proposal, and here that leads on to the model call or the session.
     let cause = facts.iter().find_map(|(_, cause)| cause.filter(|cause| matches!(cause, Cause::Event(_))));
-    let Some(made) = changes_a_node.then(|| draft(&ProposalMade { person }.into(), cause)) else { return Ok(drafts) };
+    let Some(made) = changes_a_node.then(|| draft(&made.into(), cause)) else { return Ok(drafts) };
     let kind = made.kind.clone();
     drafts.push(made);
     Ok(arranged(drafts, |draft| (draft.kind != kind, draft.stream != OUTBOX)))

@@ -153,12 +153,16 @@ impl Engine {
 
     /// The oldest of this member's proposals that have not been sent yet. Reading them folds what was pulled.
     fn next_proposals(&self, sent: &mut HashSet<EventId>) -> Result<Vec<Proposal>> {
-        let person = self.member().map(|member| member.person);
+        let (Some(member), ours) = (self.member(), self.proposal_made()) else { return Ok(Vec::new()) };
         let choose = |tables: &Tables| {
-            let (mut chosen, mut bytes) = (Vec::new(), 0);
+            let (mut chosen, mut bytes, mut others) = (Vec::new(), 0, HashSet::new());
             for position in tables.outbox()? {
-                let Some(proposal) = Proposal::of(&tables.proposal_at(position)?) else { continue };
-                if sent.contains(&proposal.id) || (proposal.person.is_some() && proposal.person != person) {
+                let Some(proposal) = Proposal::of(&tables.proposal_at(position)?, &ours) else { continue };
+                let is_anothers = proposal.proposer.as_ref().is_some_and(|proposer| !member.may_send(proposer));
+                if is_anothers || proposal.after.iter().any(|earlier| others.contains(earlier)) {
+                    others.insert(proposal.id);
+                }
+                if sent.contains(&proposal.id) || others.contains(&proposal.id) {
                     continue;
                 }
                 bytes += proposal.bytes();

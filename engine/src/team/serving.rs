@@ -20,7 +20,8 @@ impl Engine {
         if proposals.len() > MOST_PROPOSALS || proposals.iter().any(|proposal| proposal.changes.len() > MOST_CHANGES) {
             deny!(TooLarge, "a request holds up to {MOST_PROPOSALS} proposals of up to {MOST_CHANGES} changes");
         }
-        if proposals.iter().filter_map(|proposal| proposal.person.as_ref()).any(|person| *person != member.person) {
+        if proposals.iter().filter_map(|proposal| proposal.proposer.as_ref()).any(|proposer| !member.may_send(proposer))
+        {
             deny!(Forbidden, "a proposal can be put forward only with its author's token");
         }
         let mut page = Page {

@@ -29,10 +29,11 @@ impl Batch<'_> {
         let (Some(member), Some((id, _))) = (&self.member, fact.node()) else { return Ok(fact) };
         let old_text = self.graph()?.text(id)?;
         let old = old_text.as_deref().map(Node::parse).transpose()?;
-        match &mut fact {
+        let stamped = match &mut fact {
             Fact::NodeWritten(written) => {
                 let edits = self.stamps(member, old.as_ref(), &Node::parse(&written.text)?, true)?;
                 written.text = node::apply(&written.text, &edits)?;
+                written.text.clone()
             }
             Fact::NodeChanged(changed) => {
                 changed.edits.retain(|edit| !edit.key().is_some_and(is_attribution));
@@ -40,9 +41,12 @@ impl Batch<'_> {
                 let authored =
                     changed.edits.iter().any(|edit| edit.key().is_none_or(|key| !BOOKKEEPING.contains(&key)));
                 changed.edits.extend(self.stamps(member, old.as_ref(), &new, authored)?);
+                node::apply(old_text.as_deref().unwrap_or_default(), &changed.edits)?
             }
-            _ => {}
-        }
+            _ => return Ok(fact),
+        };
+        // The stamps can take a node over the limit of size.
+        Node::parse(&stamped)?;
         Ok(fact)
     }
 

@@ -14,7 +14,8 @@ use super::attribution::is_attribution;
 use crate::team::{Member, admins, owners};
 use crate::{Result, deny};
 
-const REVIEWS: [&str; 2] = ["reviewed-by", "changes-requested-by"];
+const APPROVAL: &str = "reviewed-by";
+const OBJECTION: &str = "changes-requested-by";
 
 pub(super) struct Authority<'a> {
     pub member: &'a Member,
@@ -113,20 +114,26 @@ impl Authority<'_> {
                 deny!(Forbidden, "an agent cannot make or change agents; its owner can");
             }
             let is_own = owners(graph, id)?.iter().all(|owner| *owner == self.member.person);
-            if !is_own && (is_written || owners(self.before, id)? != owners(self.after, id)?) {
+            let service = |graph: &Graph<'_>| {
+                Ok::<_, crate::Error>((owners(graph, id)?, graph.head(id)?.map(|head| head.standing.is_open())))
+            };
+            if !is_own && (is_written || service(self.before)? != service(self.after)?) {
                 deny!(Forbidden, "{id} acts for someone else, so only they or an admin may change it");
             }
         }
         Ok(())
     }
 
-    /// Gates count these edges as approvals.
+    /// Gates count these edges, so nobody adds another's review or takes away their objection.
     fn check_reviews(&self, id: &str) -> Result<()> {
-        let known = self.before.links(id)?;
-        for link in self.after.links(id)?.iter().filter(|link| REVIEWS.contains(&link.kind.as_str())) {
+        let (before, after) = (self.before.links(id)?, self.after.links(id)?);
+        let added = after.iter().filter(|link| [APPROVAL, OBJECTION].contains(&&*link.kind) && !before.contains(link));
+        let is_there = self.after.contains(id)?;
+        let withdrawn = before.iter().filter(|link| is_there && link.kind == OBJECTION && !after.contains(link));
+        for link in added.chain(withdrawn) {
             let reviewer = if link.outbound { &link.other } else { id };
-            if !known.contains(link) && reviewer != self.member.person {
-                deny!(Forbidden, "only {reviewer} or an admin can record their review");
+            if reviewer != self.member.person {
+                deny!(Forbidden, "only {reviewer} or an admin can record or withdraw their review");
             }
         }
         Ok(())

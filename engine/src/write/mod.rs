@@ -29,6 +29,7 @@ use crate::text::one_line;
 use crate::{Engine, Error, Result, lookup, refuse};
 pub use create::{Correction, NewNode};
 pub use identity::{Enrolled, NewPerson};
+pub(crate) use take_over::texts_seen;
 pub use update::{EdgeChange, IfExists, Put};
 
 const MAX_ID_BYTES: usize = 160;
@@ -236,7 +237,7 @@ impl<'e> Batch<'e> {
     pub(crate) fn into_checked_drafts(self) -> Result<Vec<Draft>> {
         self.check()?;
         if self.engine.home.is_replica() {
-            return team::as_proposal(&self, self.member.as_ref().map(|member| member.person.clone()));
+            return team::as_proposal(&self, self.engine.proposal_made());
         }
         Ok(self.facts.iter().map(|(fact, cause)| fact.draft(self.now, self.actor(), *cause)).collect())
     }

@@ -2,14 +2,14 @@
 //!
 //! Changes to different fields merge, and so do the items of a list. Nothing is ever written over unseen.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use spor_journal::Cause;
 use spor_projections::Graph;
 use spor_projections::event::{CaptureQueued, Fact, NodeSeen, Origin, Via};
 use spor_projections::markdown::id_in;
-use spor_projections::node::{self, Edit, Node, Value, changed_side};
+use spor_projections::node::{self, Edge, Edit, Node, Value};
 
 use super::Batch;
 use super::attribution::is_attribution;
@@ -30,8 +30,7 @@ impl Batch<'_> {
 
     /// Each change goes through the calls that any command makes. `root` is the cause of those that have none here.
     pub(crate) fn take_over(&mut self, facts: &Facts, root: Option<Cause>) -> Result<()> {
-        let seen = facts.iter().filter_map(|(fact, _)| if let Fact::NodeSeen(seen) = fact { Some(seen) } else { None });
-        let mut seen: HashMap<&str, String> = seen.map(|seen| (seen.id.as_str(), seen.text.clone())).collect();
+        let mut seen = texts_seen(facts.iter().map(|(fact, _)| fact));
         let mut places: Vec<Option<Cause>> = Vec::new();
         let mut take_all = |batch: &mut Self| {
             for (fact, cause) in facts {
@@ -53,7 +52,7 @@ impl Batch<'_> {
     }
 
     /// `seen` has each node as the change's author had it, and is kept in step.
-    fn take_one<'f>(&mut self, fact: &'f Fact, seen: &mut HashMap<&'f str, String>) -> Result<()> {
+    fn take_one<'f>(&mut self, fact: &'f Fact, seen: &mut BTreeMap<&'f str, String>) -> Result<()> {
         let Some((id, via)) = fact.node() else {
             return if matches!(fact, Fact::NodeSeen(_)) { Ok(()) } else { self.record(fact.clone()).map(drop) };
         };
@@ -77,8 +76,10 @@ impl Batch<'_> {
                 self.put_text(&written.text).map(drop)
             }
             (Fact::NodeChanged(changed), Some(then), Some(now)) => {
-                seen.insert(id, node::apply(&seen_text.unwrap_or_default(), &changed.edits)?);
-                let edits = changed.edits.iter().map(|edit| rebased(edit, &then, &now)).flatten_ok().try_collect()?;
+                let text = node::apply(&seen_text.unwrap_or_default(), &changed.edits)?;
+                let versions = [&then, &now, &content(&text)?];
+                let edits = changed.edits.iter().map(|edit| rebased(edit, versions)).flatten_ok().try_collect()?;
+                seen.insert(id, text);
                 self.edit(id, edits).map(drop)
             }
             (Fact::NodeRemoved(_), _, None) => Ok(()),
@@ -107,6 +108,13 @@ impl Batch<'_> {
     }
 }
 
+/// By id, what the author of some changes saw of each node.
+pub(crate) fn texts_seen<'f>(facts: impl IntoIterator<Item = &'f Fact>) -> BTreeMap<&'f str, String> {
+    let seen =
+        |fact: &'f Fact| if let Fact::NodeSeen(seen) = fact { Some((&*seen.id, seen.text.clone())) } else { None };
+    facts.into_iter().filter_map(seen).collect()
+}
+
 /// A node without what the server stamps on it.
 fn content(text: &str) -> Result<Node> {
     let mut node = Node::parse(text)?;
@@ -122,31 +130,37 @@ fn overtaken(id: &str, then: Option<&Node>, now: Option<&Node>) -> Result<()> {
     }
 }
 
-/// What an edit made to `then` amounts to on `now`: nothing, if someone else has made it too.
-fn rebased(edit: &Edit, then: &Node, now: &Node) -> Result<Option<Edit>> {
-    let clash = |part: &str| -> Result<Option<Edit>> {
-        deny!(Conflict, "someone else has changed the {part} of {} since it was read", now.id())
-    };
-    let (key, wanted) = match edit {
-        Edit::Body(body) if changed_side(then.body.trim(), now.body.trim(), body.trim()).is_none() => {
-            return clash("body");
+/// What an edit amounts to now. `versions` are the node as its author saw it, as it is, and as they left it.
+fn rebased(edit: &Edit, versions @ [then, now, wanted]: [&Node; 3]) -> Result<Option<Edit>> {
+    let (part, standing) = match edit {
+        Edit::Body(_) => ("body".to_owned(), compare(versions.map(|node| &node.body))),
+        Edit::AddEdge(Edge { kind, to, .. }) | Edit::RemoveEdge { kind, to } => {
+            let edges = versions.map(|node| node.edges.iter().find(|edge| (&edge.kind, &edge.to) == (kind, to)));
+            (format!("edge to {to}"), compare(edges))
         }
-        Edit::AddEdge(edge) if now.edges.contains(edge) && !then.edges.contains(edge) => return Ok(None),
-        Edit::Set { key, value } => (key.to_lowercase(), Some(value)),
-        Edit::Unset { key } => (key.to_lowercase(), None),
-        _ => return Ok(Some(edit.clone())),
-    };
-    match (then.value(&key), now.value(&key)) {
-        (was, is) if was == is => Ok(Some(edit.clone())),
-        (_, is) if is == wanted => Ok(None),
-        _ if node::is_list_key(&key) => {
-            let wanted = if let Some(Value::List(items)) = wanted { items.as_slice() } else { &[] };
-            let kept = now.list(&key).iter().filter(|item| wanted.contains(item) || !then.list(&key).contains(item));
-            let added = wanted.iter().filter(|item| !then.list(&key).contains(item));
-            Ok(Some(Edit::set(&key, Value::List(kept.chain(added).unique().cloned().collect()))))
+        Edit::Set { key, .. } | Edit::Unset { key } => {
+            let key = key.to_lowercase();
+            let standing = compare(versions.map(|node| node.value(&key)));
+            (key, standing)
         }
-        _ => clash(&key),
+    };
+    match standing {
+        Some(applies) => Ok(applies.then(|| edit.clone())),
+        // An agent's token stamps it on every write.
+        None if part == "session" => Ok(Some(edit.clone())),
+        None if node::is_list_key(&part) => {
+            let (was, wanted) = (then.list(&part), wanted.list(&part));
+            let kept = now.list(&part).iter().filter(|item| wanted.contains(item) || !was.contains(item));
+            let added = wanted.iter().filter(|item| !was.contains(item));
+            Ok(Some(Edit::set(&part, Value::List(kept.chain(added).unique().cloned().collect()))))
+        }
+        None => deny!(Conflict, "someone else has changed the {part} of {} since it was read", now.id()),
     }
+}
+
+/// Whether an edit to one part still has to be made. `None` if someone else has changed it another way.
+fn compare<T: PartialEq>([was, is, wanted]: [T; 3]) -> Option<bool> {
+    if is == was { Some(true) } else { (wanted == was || wanted == is).then_some(false) }
 }
 
 #[cfg(test)]
@@ -166,10 +180,21 @@ mod tests {
         #![proptest_config(seeded(128))]
 
         #[test]
-        fn a_field_is_never_written_over_unseen(then in "[abc]", now in "[abc]", wanted in "[abc]") {
-            let edit = Edit::set("status", &wanted);
-            let outcome = rebased(&edit, &with("status", (&then).into()), &with("status", (&now).into())).ok();
-            prop_assert_eq!(outcome, if then == now { Some(Some(edit)) } else { (now == wanted).then_some(None) });
+        fn no_part_is_written_over_unseen(values in prop::array::uniform3("[abc]"), part in 0..3) {
+            let edits = |value: &str| match part {
+                0 => vec![Edit::set("status", value)],
+                1 => vec![Edit::Body(value.to_owned())],
+                _ => {
+                    let edge = Edge { attributes: vec![("k".into(), value.into())], ..Edge::new("blocks", "x") };
+                    vec![Edit::RemoveEdge { kind: "blocks".into(), to: "x".into() }, Edit::AddEdge(edge)]
+                }
+            };
+            let text = |value: &str| node::apply("---\nid: a\n---\n", &edits(value)).unwrap();
+            let [then, now, wanted] = values.each_ref().map(|value| content(&text(value)).unwrap());
+            let kept: Result<Vec<Edit>> =
+                edits(&values[2]).iter().map(|edit| rebased(edit, [&then, &now, &wanted])).flatten_ok().collect();
+            let merged = kept.ok().map(|kept| content(&node::apply(&text(&values[1]), &kept).unwrap()).unwrap());
+            prop_assert_eq!(merged, node::changed_side(then, now, wanted));
         }
 
         #[test]
@@ -178,7 +203,7 @@ mod tests {
         ) {
             let [then, now, wanted] = sides.clone().map(|items| Value::List(Vec::from_iter(items)));
             let (then, now) = (with("tags", then), with("tags", now));
-            let merged = match rebased(&Edit::set("tags", wanted), &then, &now)? {
+            let merged = match rebased(&Edit::set("tags", wanted.clone()), [&then, &now, &with("tags", wanted)])? {
                 Some(Edit::Set { value, .. }) => with("tags", value),
                 _ => now,
             };

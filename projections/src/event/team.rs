@@ -8,10 +8,19 @@ use spor_journal::EventId;
 pub struct ReplicaStarted {}
 
 /// Leads a batch of changes that are put to the server. Its id is the proposal's.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProposalMade {
-    /// Whose it is, if the server has ever said who we are.
-    pub person: Option<String>,
+    /// Whose it is, if the server had said whom the token stands for.
+    pub proposer: Option<Proposer>,
+    /// Names the token that it was made under.
+    pub credential: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proposer {
+    pub person: String,
+    pub agent: Option<String>,
+    pub session: Option<String>,
 }
 
 /// What a proposal's author saw of a node that it changes.

@@ -57,7 +57,7 @@ fn play(steps: Vec<Step>) -> (Vec<Event>, Vec<Fact>) {
                 confirmed.push(fact);
             }
             Step::Propose(facts) => {
-                let batch = [vec![ProposalMade { person: None }.into()], facts.clone()].concat();
+                let batch = [vec![ProposalMade::default().into()], facts.clone()].concat();
                 pending.push((append(batch, Some(OUTBOX)), facts));
             }
             Step::Answer { .. } if pending.is_empty() => {}

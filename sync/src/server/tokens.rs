@@ -1,7 +1,7 @@
 //! Tokens. Only a hash of each is stored, so a copy of the server's data lets nobody in.
 
 use serde::{Deserialize, Serialize};
-use spor_engine::team::{Member, State, owners};
+use spor_engine::team::{Member, State, acts_for};
 use spor_engine::{Check, Engine, Result, refuse};
 use spor_projections::node::parse_instant;
 
@@ -73,11 +73,10 @@ impl Tokens<'_> {
         };
         engine.follow_shared_log()?;
         engine.read(Check::Nodes(&[]), |graph| {
-            if let Some(agent) = &agent {
-                let is_there = graph.head(agent)?.is_some_and(|head| head.kind() == "agent" && head.standing.is_open());
-                if !is_there || !owners(graph, agent)?.contains(&person) {
-                    return Ok(None);
-                }
+            if let Some(agent) = &agent
+                && !acts_for(graph, agent, &person)?
+            {
+                return Ok(None);
             }
             let member = Member::of(graph, &person, door)?;
             Ok(member.map(|member| Member { agent: agent.clone(), session: session.clone(), ..member }))

@@ -8,7 +8,7 @@ mod link;
 mod offline;
 mod postgres;
 mod several_servers;
-//mod simulation;
+mod simulation;
 mod tokens;
 mod working;
 

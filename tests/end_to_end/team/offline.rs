@@ -75,6 +75,8 @@ fn a_stale_whole_node_and_a_taken_id_replace_nothing() {
     assert_holds(&letters.to_string(), &["has changed since it was read", "trolley", "someone else has made", "Mine"]);
     assert_holds(&away.spor(&format!("review accept {}", letters["items"][1]["id"])), &["task-b as task-b-2"]);
     assert_holds(&online.spor("query --type task --full"), &["basket", "Theirs", "Mine"]);
+    away.spor(&format!("review accept {}", letters["items"][0]["id"]));
+    assert_holds(&online.spor("get task-a"), &["trolley", "priority: p2"]);
 }
 
 #[test]
@@ -162,4 +164,25 @@ fn undo_takes_back_ones_own_changes_sent_or_not() {
     assert_holds(&away.spor("undo"), &["task-b"]);
     assert_eq!(online.spor("query --type task --ids"), "task-a\ntask-d\n");
     assert_holds(&away.refused("undo"), &["nothing to undo"]);
+}
+
+#[test]
+fn an_agents_queued_write_stays_the_agents_when_its_owner_sends_it() {
+    let server = Server::start(&World::new());
+    let (link, admin) = (Link::to(&server), server.machine("admin"));
+    admin.spor(&format!("join {} {}", link.url, server.admin_token));
+    let other = admin.json("person create Other --email other@example.com")["id"].take();
+    let agent = admin.json("agent create helper")["id"].take();
+    let token = admin.json(&format!("agent token {agent}"))["token"].take();
+    let (agent, stranger) =
+        (admin.with("SPOR_TOKEN", token.as_str().unwrap()), admin.with("SPOR_TOKEN", "spor_pat_typo"));
+    agent.spor("add --id org-root --type artifact The team");
+    link.set(Weather::Down);
+    agent.spor("add --id task-a By the agent");
+    agent.spor(&format!("edge {other} stewards org-root"));
+    stranger.spor("add --id task-b By nobody known");
+    link.set(Weather::Clear);
+    assert_holds(&admin.spor("sync"), &["refused 2"]);
+    assert_holds(&admin.spor("get task-a"), &["authored_by_agent: agent-"]);
+    assert_holds(&admin.spor("review"), &["only an admin", "another token"]);
 }

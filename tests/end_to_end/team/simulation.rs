@@ -36,7 +36,12 @@ impl Simulation {
             members[0].0.spor(&format!("add --id task-{number} Shared work"));
         }
         members.iter().for_each(|(world, _)| drop(world.spor("sync")));
-        Self { random: TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]), server, members, acknowledged: Vec::new() }
+        Self {
+            random: TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]),
+            server,
+            members,
+            acknowledged: Vec::new(),
+        }
     }
 
     fn below(&mut self, bound: usize) -> usize {
@@ -92,7 +97,11 @@ fn copy_folder(from: &Path, to: &Path) {
     std::fs::create_dir_all(to).unwrap();
     for entry in from.read_dir().unwrap().map(Result::unwrap) {
         let target = to.join(entry.file_name());
-        if entry.path().is_dir() { copy_folder(&entry.path(), &target) } else { drop(std::fs::copy(entry.path(), target).unwrap()) }
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target)
+        } else {
+            drop(std::fs::copy(entry.path(), target).unwrap())
+        }
     }
 }
 
@@ -124,7 +133,8 @@ fn simulate(seed: u8) {
         world.spor("sync");
     }
     let servers = export(&team.server.world);
-    let in_the_graph = String::from_utf8_lossy(&servers).into_owned() + &team.server.world.spor("log --json --stream graph");
+    let in_the_graph =
+        String::from_utf8_lossy(&servers).into_owned() + &team.server.world.spor("log --json --stream graph");
     let mut dead_letters = 0;
     for (number, (world, _)) in team.members.iter().enumerate() {
         assert!(export(world) == servers, "member {number} has another graph than the server");

@@ -118,12 +118,14 @@ fn forgetting_reaches_the_server_and_each_replica_at_its_next_pull() {
     away.spor("add --id task-queued Still to be sent");
     assert_holds(&bystander.refused("forget dec-vault --yes"), &["only the person who first wrote"]);
 
+    author.spor("claim dec-vault");
     author.spor("forget dec-vault --yes");
     link.set(Weather::Clear);
     for world in [&bystander, &away, &author, &server.member("newcomer")] {
         world.spor("sync");
         assert_eq!(files_holding(&world.home, SECRET), [""; 0]);
         assert_holds(&world.refused("get dec-vault"), &["forgotten"]);
+        assert!(files_holding(&world.home, "dec-vault").iter().all(|file| !file.ends_with("contact.json")));
         world.spor("get task-kept");
         world.spor("verify");
     }
@@ -190,4 +192,24 @@ fn everyday_commands_work_as_they_do_alone() {
         assert_holds(&member.spor(line), &[shown]);
     }
     assert_holds(&member.refused("push"), &["spor sync"]);
+}
+
+#[test]
+fn no_detour_reaches_anothers_node_agent_or_objection() {
+    let server = Server::start(&World::new());
+    let (owner, other) = (server.member("owner"), server.member("other"));
+    owner.spor("add --id task-a Round the total");
+    owner.spor(&format!("edge task-a changes-requested-by {}", person(&owner)));
+    let agent = owner.json("agent create helper")["id"].take();
+    other.spor("add --id task-mine Mine");
+    assert_holds(&other.refused(&format!("edge task-mine supersedes {agent}")), &["acts for someone else"]);
+    assert_holds(
+        &other.refused(&format!("edge task-a changes-requested-by {} --remove", person(&owner))),
+        &["withdraw"],
+    );
+
+    let disguised = other.spor("get task-a").replace("type: task", "type: conflict\ntarget: task-mine");
+    let revision = other.json("get task-a")["revision"].take();
+    other.run(SPOR, &format!("put-node --if-exists update --revision {revision}"), disguised).ok();
+    assert_holds(&other.refused("forget task-mine --yes"), &["first wrote task-a"]);
 }
