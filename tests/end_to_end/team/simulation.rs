@@ -100,7 +100,7 @@ fn copy_folder(from: &Path, to: &Path) {
         if entry.path().is_dir() {
             copy_folder(&entry.path(), &target)
         } else {
-            drop(std::fs::copy(entry.path(), target).unwrap())
+            std::fs::copy(entry.path(), target).unwrap();
         }
     }
 }
@@ -148,6 +148,7 @@ fn simulate(seed: u8) {
     }
     team.server.world.spor("verify");
     let queued = team.acknowledged.iter().filter(|write| write.queued).count();
+    println!("seed {seed}: {} acknowledged, {queued} queued, {dead_letters} refused", team.acknowledged.len());
     assert!(dead_letters > 0 && queued > dead_letters, "too calm a run: {queued} queued, {dead_letters} refused");
 }
 
