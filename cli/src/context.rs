@@ -15,7 +15,7 @@ use spor_hook::{Launcher, Site};
 use spor_projections::Graph;
 use spor_projections::graph::Portion;
 use spor_projections::markdown::Folder;
-use spor_sync::Client;
+use spor_sync::{Client, wire};
 use spor_workspace::{Activation, Env, is_slug, slug_of};
 
 use crate::{models, output, wiring};
@@ -149,7 +149,19 @@ impl Context {
                 }
             }
         }
+        match self.send_calls() {
+            Err(error) if error.is_refusal() || error.denial().is_some() => {
+                drained.waiting.insert(format!("the figures of model calls are not sent: {error}"));
+            }
+            sent => sent?,
+        }
         Ok(drained)
+    }
+
+    /// In a team, tells the server what our model calls have cost.
+    pub fn send_calls(&self) -> spor_engine::Result<()> {
+        let Ok(server) = self.client() else { return Ok(()) };
+        self.engine.send_calls(|calls| server.post(wire::CALLS, &serde_json::json!({"calls": calls})).map(drop))
     }
 
     /// A server that is away holds up none of the other work.

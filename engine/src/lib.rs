@@ -35,6 +35,7 @@ pub mod queue;
 mod rebuild;
 mod recovery;
 pub mod redact;
+pub mod replies;
 pub mod reports;
 pub mod share;
 mod take_in;

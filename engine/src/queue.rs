@@ -2,11 +2,15 @@
 
 use serde_json::{Value, json};
 use spor_projections::Graph;
+use spor_projections::graph::{Facet, Head};
 use spor_projections::queue::{self, Item, Queue, Readiness, Request, Viewer};
 
 use crate::dispatch::Run;
 use crate::leases::{Action, Holder, Outcome};
+use crate::team::Team;
 use crate::{Check, Denial, Engine, Result, lookup, refuse};
+
+const QUESTIONS_LISTED: usize = 100;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -71,10 +75,45 @@ impl Listing {
 }
 
 impl Engine {
+    /// Whoever this engine acts for, as a reader of the queue.
+    pub fn viewer(&self, graph: &Graph<'_>, front_days: u32) -> Result<Viewer> {
+        Ok(Viewer { in_team: !matches!(self.team, Team::Alone), ..Viewer::acting_as(graph, self.actor(), front_days)? })
+    }
+
+    /// One page of the queue. In a team it also lists the open questions for the viewer, and those that they asked.
+    pub fn queue_page(&self, graph: &Graph<'_>, filter: &Filter, offset: usize, limit: usize) -> Result<Value> {
+        let end = offset.saturating_add(limit);
+        let mut listing = self.queue(graph, &Filter { limit: Some(end), ..filter.clone() })?;
+        let items = &mut listing.queue.items;
+        items.drain(..offset.min(items.len()));
+        let (mut json, more) = (listing.to_json(), listing.queue.count > end);
+        json["offset"] = offset.into();
+        json["truncated"] = more.into();
+        json["next_offset"] = more.then_some(end).into();
+        let Some(member) = self.member() else { return Ok(json) };
+        let (viewer, scope) =
+            (self.viewer(graph, 0)?, filter.project.as_deref().map(|it| graph.scope(it)).transpose()?);
+        let mut open = graph.heads_listed(Facet::Kind, "question")?;
+        open.retain(|question| {
+            question.standing.is_open() && scope.as_ref().is_none_or(|scope| scope.contains(question))
+        });
+        let list = |wanted: &dyn Fn(&Head) -> bool| -> Value {
+            let row = |it: &Head| json!({"id": it.id(), "title": it.title(), "asker": it.text("asker"), "routed_to": it.routed_to().next()});
+            open.iter()
+                .filter(|question| wanted(question))
+                .take(QUESTIONS_LISTED)
+                .map(|question| row(question))
+                .collect()
+        };
+        json["questions"] = list(&|question| !viewer.is_passed_over_by(question));
+        json["asked"] = list(&|question| question.text("asker") == Some(&member.person));
+        Ok(json)
+    }
+
     pub fn queue(&self, graph: &Graph<'_>, filter: &Filter) -> Result<Listing> {
         let types =
             |typed: &[String]| typed.iter().map(|kind| lookup::known_type(graph, kind)).collect::<Result<Vec<_>>>();
-        let viewer = Viewer::acting_as(graph, self.actor(), filter.front_days)?;
+        let viewer = self.viewer(graph, filter.front_days)?;
         let assignee = match (filter.assignee.as_deref(), &viewer.person) {
             (None, _) => None,
             (Some("me"), Some(person)) => Some(person.id().to_owned()),

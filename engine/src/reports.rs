@@ -13,7 +13,7 @@ use crate::history::{self, Revision, Since};
 use crate::ports::iso;
 use crate::text::one_line;
 use crate::write::Put;
-use crate::{Check, Engine, Result, lookup, refuse};
+use crate::{Check, Engine, Result, deny, lookup};
 
 const SHORTEST_REVISION_NAME: usize = 4;
 
@@ -120,7 +120,7 @@ impl History {
         };
         let Some(place) = self.revisions.iter().rposition(named).filter(|_| digits.len() >= SHORTEST_REVISION_NAME)
         else {
-            refuse!("{} has no revision '{digits}'; `spor history {0}` lists them", self.id);
+            deny!(NotFound, "{} has no revision '{digits}'; `spor history {0}` lists them", self.id);
         };
         Ok((&self.revisions[place], self.patch(place)))
     }

@@ -13,6 +13,7 @@ pub(crate) fn brief(call: &Call) -> Result<Option<String>> {
     let (briefing, work_is_due) = call.answer(
         |graph| {
             let viewer = Viewer::acting_as(graph, &graph.tables().owner()?, site.front_days())?;
+            let viewer = Viewer { in_team: site.home.is_replica(), ..viewer };
             let session = Session {
                 slug: &site.slug(graph),
                 viewer: &viewer,

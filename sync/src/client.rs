@@ -13,11 +13,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use spor_engine::forget::Forgetting;
 use spor_engine::leases::{Action, Holder, Outcome};
+use spor_engine::ledger::Costs;
 use spor_engine::team::{Fault, Page, Remote, Request};
 use spor_engine::text::one_line;
 use spor_engine::{Denial, Error, Result, refuse};
 
-use crate::wire::{self, ForgetRequest, LeaseRequest};
+use crate::wire::{self, CostRequest, ForgetRequest, LeaseRequest};
 
 /// A large page on a slow link gets this many times the usual timeout.
 const UNHURRIED: u32 = 20;
@@ -74,6 +75,10 @@ impl Client {
 
     pub fn delete(&self, path: &str) -> Result<Value> {
         self.call(Method::DELETE, path, None::<&()>)
+    }
+
+    pub fn costs(&self, request: &CostRequest) -> Result<Costs> {
+        self.call(Method::POST, wire::COSTS, Some(request))
     }
 
     /// Who the token stands for, or why the server cannot say.

@@ -2,6 +2,7 @@
 //!
 //! The rules are the engine's. This crate moves bytes, knows who holds a token, and keeps a server's threads.
 
+pub mod archive;
 mod client;
 pub mod server;
 pub mod store;

@@ -8,10 +8,13 @@ use std::io::Read;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use spor_engine::leases::{Action, Holder};
+use spor_engine::ledger::Grouping;
 
 pub const SYNC: &str = "/v1/sync";
 pub const LEASE: &str = "/v1/sync/lease";
 pub const FORGET: &str = "/v1/sync/forget";
+pub const CALLS: &str = "/v1/costs/calls";
+pub const COSTS: &str = "/v1/costs/report";
 pub const CONTENT_TYPE: &str = "application/vnd.spor.sync.v1";
 
 /// The most that a request may hold, packed or unpacked.
@@ -41,6 +44,15 @@ pub struct LeaseRequest {
 pub struct ForgetRequest {
     pub id: String,
     pub only_plan: bool,
+}
+
+/// Times are milliseconds since the epoch, and `to` is left out of the span.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CostRequest {
+    pub from: Option<i64>,
+    pub to: Option<i64>,
+    pub project: Option<String>,
+    pub by: Grouping,
 }
 
 pub fn encode(message: &impl Serialize) -> Vec<u8> {

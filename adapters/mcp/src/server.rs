@@ -2,7 +2,7 @@
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeResult,
@@ -25,7 +25,7 @@ const ERROR_CHARS: usize = 1_000;
 
 /// Answers on standard input and output until the host hangs up.
 pub fn serve(enter: Enter) -> io::Result<()> {
-    let server = Server { session: Mutex::new(Session::new(enter)) };
+    let server = Server { shares_threads: false, ..Server::sharing_threads(enter) };
     // One thread: calls are answered in the order that they came, so a read sees the write sent before it.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
@@ -40,8 +40,17 @@ pub fn serve(enter: Enter) -> io::Result<()> {
     served
 }
 
-struct Server {
-    session: Mutex<Session>,
+#[derive(Clone)]
+pub struct Server {
+    session: Arc<Mutex<Session>>,
+    /// Whether other requests wait while a call holds the runtime's thread.
+    shares_threads: bool,
+}
+
+impl Server {
+    pub fn sharing_threads(enter: Enter) -> Self {
+        Self { session: Arc::new(Mutex::new(Session::new(enter))), shares_threads: true }
+    }
 }
 
 impl ServerHandler for Server {
@@ -69,9 +78,14 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(message, None));
         };
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
+        let session = self.session.clone();
+        let call = move || session.lock().unwrap_or_else(PoisonError::into_inner).call(tool, arguments);
         // Without this, a panic would leave the host waiting for ever.
-        let result = match catch_unwind(AssertUnwindSafe(|| session.call(tool, arguments))) {
+        let called = match self.shares_threads {
+            true => tokio::task::spawn_blocking(call).await.map_err(drop),
+            false => catch_unwind(AssertUnwindSafe(call)).map_err(drop),
+        };
+        let result = match called {
             Ok(Ok(answer)) => CallToolResult::structured(answer),
             Ok(Err(error)) => {
                 CallToolResult::error(vec![ContentBlock::text(quote::plain(&error.to_string(), ERROR_CHARS))])

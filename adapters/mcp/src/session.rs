@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use spor_engine::lasting::{Recent, WatchedFolder};
 use spor_engine::leases::Holder;
-use spor_engine::{Check, Engine, Result};
+use spor_engine::{Check, Denial, Engine, Error, Result};
 use spor_projections::Graph;
 
 use crate::tools::{Effect, Entry};
@@ -54,6 +54,14 @@ impl Session {
             answer
         });
         place.finish();
+        let answer = answer.map_err(|error| match error {
+            // It may name a server's files.
+            Error::Storage(cause) if engine.hosting().is_some() => {
+                engine.reporter.warn(&cause.to_string());
+                Error::Denied(Denial::Unavailable, "the server failed; its log has the cause".into())
+            }
+            error => error,
+        });
         answer.map(|answer| as_data::present(answer, tool.effect == Effect::Reads))
     }
 }
@@ -77,11 +85,17 @@ impl Call<'_> {
     /// The session that the agent names, else the one that the server was started for, else the server's own.
     pub fn holder(&self, named: Option<&str>, here: &Holder) -> Holder {
         let session = Holder::of(named).session.or_else(|| here.session.clone());
+        if here.any_session {
+            return Holder { session, ..here.clone() };
+        }
         Holder { session: session.or_else(|| Some(own_name())), ..Holder::default() }
     }
 
-    /// Ties a holder's claims to the life of this process.
+    /// Ties a holder's claims to the life of this process, unless that is a team's server.
     pub fn tied(&mut self, holder: Holder) -> Result<Holder> {
+        if self.engine.hosting().is_some() {
+            return Ok(holder);
+        }
         let home = &self.engine.home;
         let is_announced =
             self.presence.as_ref().is_some_and(|presence| home.store.dir().join(&presence.mark).exists());

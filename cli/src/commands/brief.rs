@@ -10,7 +10,6 @@ use spor_engine::{Check, lookup};
 use spor_projections::Graph;
 use spor_projections::compile::Outlook;
 use spor_projections::event::Via;
-use spor_projections::queue::Viewer;
 
 use super::Format;
 use crate::context::{Context, Source, project_token};
@@ -128,7 +127,7 @@ pub fn repo_briefing(
 ) -> spor_engine::Result<Injection> {
     let session = Session {
         slug,
-        viewer: &Viewer::acting_as(graph, context.engine.actor(), context.site.front_days())?,
+        viewer: &context.engine.viewer(graph, context.site.front_days())?,
         now: context.engine.time_of(graph)?,
         briefings: &Vec::from_iter(context.site.subtree_briefing()),
         serve_stored,

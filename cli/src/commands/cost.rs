@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use spor_engine::ledger::{ALL_TIME, Costs, Filter, Grouping, Label, Tally};
 use spor_engine::text::{counted, one_line};
 use spor_engine::{Engine, Home, moment};
+use spor_sync::wire::CostRequest;
 
 use super::Format;
 use crate::context::{Context, project_token};
@@ -38,6 +39,9 @@ pub struct Cost {
     /// Read this graph home, and not the one in use here
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
+    /// Every member's calls, and the server's own
+    #[arg(long, conflicts_with = "home")]
+    team: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -49,6 +53,7 @@ enum By {
     Source,
     Model,
     Session,
+    Person,
 }
 
 /// What the table and the JSON both show.
@@ -57,22 +62,22 @@ struct Report {
     /// How many rows the limit left out, and their sum.
     others: Option<(usize, Tally)>,
     total: Tally,
-    zone: String,
 }
 
 impl Cost {
     pub fn run(self, context: &Context) -> Result<()> {
         let other = self.other_home(context)?;
         let engine = other.as_ref().unwrap_or(&context.engine);
-        let mut costs = self.costs(engine)?;
+        let mut costs = self.costs(context, engine)?;
         let others = self.keep_the_top(&mut costs.groups);
         let total = costs.by_source.values().copied().sum();
-        let report = Report { costs, others, total, zone: moment::zone_name(engine.clock.now()) };
+        let report = Report { costs, others, total };
         if report.costs.skipped_lines > 0 {
             let lines = counted(report.costs.skipped_lines, "unreadable line");
             output::note(&format!("warning: skipped {lines} in {}/journal/llm-calls", engine.home.dir.display()));
         }
-        if self.format.json { Ok(output::json(&self.json(&report))?) } else { self.print(&report, &engine.home) }
+        let whose = if self.team { context.graph_name() } else { engine.home.dir.display().to_string() };
+        if self.format.json { Ok(output::json(&self.json(&report))?) } else { self.print(&report, &whose) }
     }
 
     fn other_home(&self, context: &Context) -> Result<Option<Engine>> {
@@ -86,7 +91,7 @@ impl Cost {
         Ok(Some(wiring::engine(Home::at(&dir), context.site.clock)))
     }
 
-    fn costs(&self, engine: &Engine) -> Result<Costs> {
+    fn costs(&self, context: &Context, engine: &Engine) -> Result<Costs> {
         let now = engine.clock.now();
         let first = self.since.as_ref().map_or(Ok(ALL_TIME.start), |since| moment::start_of(since, now))?;
         let last = self.until.as_ref().map_or(Ok(ALL_TIME.end), |until| moment::end_of(until, now))?;
@@ -99,8 +104,17 @@ impl Cost {
             By::Source => Grouping::Label(Label::Source),
             By::Model => Grouping::Label(Label::Model),
             By::Session => Grouping::Label(Label::Session),
+            By::Person if self.team => Grouping::Label(Label::Person),
+            By::Person => bail!("all of these calls are yours; add --team to see each member's"),
         };
-        let of = |project| engine.costs(&Filter { span: first..last.min(ALL_TIME.end) + 1, project }, grouping);
+        let (end, server) = (last.min(ALL_TIME.end) + 1, self.team.then(|| context.client()).transpose()?);
+        if self.team {
+            context.send_calls()?;
+        }
+        let of = |project| match &server {
+            Some(server) => server.costs(&CostRequest { from: Some(first), to: Some(end), project, by: grouping }),
+            None => engine.costs(&Filter { span: first..end, project }, grouping),
+        };
         let costs = of(self.project.clone())?;
         // Records from elsewhere may name a project in any way, so the name as typed goes first.
         match self.project.as_deref().map(project_token) {
@@ -127,7 +141,7 @@ impl Cost {
         others
     }
 
-    fn json(&self, Report { costs, others, total, zone }: &Report) -> Value {
+    fn json(&self, Report { costs, others, total }: &Report) -> Value {
         let by_source: Value = costs.by_source.iter().map(|(source, tally)| (source, bucket(tally))).collect();
         let mut report = json!({
             "total": bucket(total),
@@ -135,7 +149,7 @@ impl Cost {
             "matched": total.calls,
             "sources": costs.by_source.keys().collect_vec(),
             "filters": {"since": self.since, "until": self.until, "project": self.project},
-            "timeZone": zone,
+            "timeZone": costs.zone,
             "skippedLines": costs.skipped_lines,
         });
         report[format!("by{:?}", self.by)] = costs.groups.iter().map(|(name, tally)| (name, bucket(tally))).collect();
@@ -146,11 +160,12 @@ impl Cost {
         report
     }
 
-    fn print(&self, Report { costs, others, total, zone }: &Report, home: &Home) -> Result<()> {
+    fn print(&self, Report { costs, others, total }: &Report, whose: &str) -> Result<()> {
         let filters = [("project", &self.project), ("since", &self.since), ("until", &self.until)];
         let filters =
             filters.iter().filter_map(|(name, value)| Some(format!(" · {name} {}", value.as_ref()?))).join("");
-        say!("Model calls of {}", home.dir.display());
+        say!("Model calls of {whose}");
+        let zone = &costs.zone;
         say!("{} call{}{filters} · days in {zone}\n", thousands(total.calls), if total.calls == 1 { "" } else { "s" });
         if total.calls == 0 {
             say!("(no recorded calls)");

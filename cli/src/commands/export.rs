@@ -4,10 +4,10 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use spor_engine::Check;
 use spor_engine::text::counted;
+use spor_projections::Graph;
+use spor_sync::archive::{self, Archive};
 
 use crate::context::Context;
 use crate::output;
@@ -27,24 +27,8 @@ impl Export {
         if self.out.is_none() && std::io::stdout().is_terminal() {
             bail!("an archive is no use on a terminal; give --out FILE, or pipe it");
         }
-        let (count, mut archive) = context.engine.read(Check::AllFiles, |graph| {
-            let (ids, mut archive) = (graph.ids()?, tar::Builder::new(Vec::new()));
-            for id in &ids {
-                let Some(record) = graph.record(id)? else { continue };
-                let text = record.text.unwrap_or_default();
-                let mut header = tar::Header::new_ustar();
-                header.set_size(text.len() as u64);
-                header.set_mode(0o644);
-                header.set_mtime((record.trail.updated_at / 1000).try_into().unwrap_or(0));
-                archive.append_data(&mut header, format!("nodes/{}", record.trail.file), text.as_bytes())?;
-            }
-            Ok((ids.len(), archive.into_inner()?))
-        })?;
-        if self.gzip {
-            let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-            encoder.write_all(&archive)?;
-            archive = encoder.finish()?;
-        }
+        let pack = |graph: &Graph<'_>| archive::pack(graph, self.gzip, |_, file, text| Some((file, text)));
+        let Archive { bytes: archive, nodes: count, .. } = context.engine.read(Check::AllFiles, pack)?;
         match &self.out {
             Some(file) => fs_err::write(context.path(file), &archive)?,
             None => std::io::stdout().write_all(&archive)?,

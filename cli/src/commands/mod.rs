@@ -36,6 +36,7 @@ mod setup;
 mod share;
 mod status;
 mod team;
+mod team_mcp;
 mod tokens;
 mod ui;
 mod undo;

@@ -2,6 +2,7 @@
 
 use std::net::TcpListener;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
 use spor_engine::model::{Models, Purpose};
@@ -10,7 +11,8 @@ use spor_engine::text::counted;
 use spor_engine::write::NewPerson;
 use spor_engine::{Check, Engine, Home};
 use spor_hook::Site;
-use spor_sync::server::{self, Hub, Log, Wiring};
+use spor_projections::compile::Outlook;
+use spor_sync::server::{self, Hub, Limits, Log, Wiring};
 use spor_sync::store::Stores;
 use spor_workspace::{Env, Workspace, is_slug};
 
@@ -24,6 +26,15 @@ pub struct Serve {
     /// The address to answer on; put a proxy with TLS in front of any but a loopback one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878")]
     listen: String,
+    /// Requests a minute for each token; 0 is no limit
+    #[arg(long, value_name = "N", default_value_t = 60_000)]
+    rate_limit: u32,
+    /// Requests a minute with a bad token from each address; 0 is no limit
+    #[arg(long, value_name = "N", default_value_t = 300)]
+    bad_token_limit: u32,
+    /// How long a request's body may take to arrive
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    body_timeout: u64,
 }
 
 #[derive(clap::Subcommand)]
@@ -51,6 +62,8 @@ struct Adapters {
     env: Env,
     clock: Clock,
     has_a_model: bool,
+    outlook: Outlook,
+    front_days: u32,
 }
 
 impl Wiring for Adapters {
@@ -64,6 +77,14 @@ impl Wiring for Adapters {
 
     fn has_a_model(&self) -> bool {
         self.has_a_model
+    }
+
+    fn outlook(&self, slug: Option<String>) -> Outlook {
+        Outlook { slug, ..self.outlook.clone() }
+    }
+
+    fn front_days(&self) -> u32 {
+        self.front_days
     }
 }
 
@@ -101,14 +122,22 @@ impl Serve {
                 }
                 say!("http://{}", listener.local_addr()?);
                 let pages = spor_web::routes(super::ui::for_team(hub.clone(), &Site::resolve(dir, &context.env)));
-                Ok(server::serve(hub, listener, pages)?)
+                let limits = Limits {
+                    per_token_a_minute: self.rate_limit,
+                    bad_tokens_a_minute: self.bad_token_limit,
+                    body_timeout: Duration::from_secs(self.body_timeout),
+                };
+                Ok(server::serve(hub, listener, limits, pages.merge(super::team_mcp::routes()))?)
             }
         }
     }
 
     fn open(&self, context: &Context, workspace: &Workspace, home: Home) -> Result<Arc<Hub>> {
         let has_a_model = models::backend(workspace, &context.env, Purpose::Capture, None).is_ok();
-        let adapters = Adapters { env: context.env.clone(), clock: context.site.clock, has_a_model };
+        let site = Site::resolve(&home.dir, &context.env);
+        let (outlook, front_days) = (site.outlook(None), site.front_days());
+        let adapters =
+            Adapters { env: context.env.clone(), clock: context.site.clock, has_a_model, outlook, front_days };
         let stores = Stores::in_home(&home)?;
         Ok(Hub::open(home, stores, Arc::new(adapters))?)
     }

@@ -3,6 +3,7 @@
 //! None of it calls a model. Node text reaches the agent only through [`quote`], as quoted data with its author.
 
 mod digest;
+mod listing;
 mod named;
 mod neighbourhood;
 pub mod quote;
@@ -17,10 +18,11 @@ use std::rc::Rc;
 use spor_projections::graph::Head;
 
 pub use digest::{Prompt, digest, is_slash_command};
+pub use listing::listing;
 pub(crate) use named::by_id as nodes_named;
 pub use neighbourhood::{render_digest, render_full};
 pub use save::{Saved, skeleton};
-pub use session::{Session, briefing};
+pub use session::{Session, briefing, briefing_within};
 pub use subject::{Subject, compile};
 
 /// Hosts cut what a hook prints at about 10 KB. This leaves room for their envelope and its escapes.

@@ -91,17 +91,14 @@ impl Quoter<'_> {
         Ok(format!("- {} ({}): {}\n", id(node), self.tags(node)?, gist(node, summary_chars)))
     }
 
-    /// A correction's guidance is its body.
     pub fn correction(&self, correction: &Head, max_chars: usize) -> Result<String> {
-        let body = self.graph.node(correction.id())?.unwrap_or_default().body;
-        let guidance = if body.is_empty() { correction.summary() } else { &body };
         let mut line = format!("- {} ({}", id(correction), self.tags(correction)?);
         if let Some(target) =
             correction.text("target").filter(|target| *target != "global" && !target.starts_with("project:"))
         {
             write!(line, ", about {}", label(target, LABEL_CHARS)).expect("a string takes any write");
         }
-        Ok(format!("{line}): {}\n", inline(guidance, max_chars)))
+        Ok(format!("{line}): {}\n", guidance(self.graph, correction, max_chars)?))
     }
 
     /// All that a reader should know before trusting the node's text.
@@ -139,6 +136,12 @@ impl Quoter<'_> {
         ];
         Ok(tags.into_iter().flatten().filter(|tag| !tag.is_empty()).join(", "))
     }
+}
+
+/// A correction's guidance is its body.
+pub fn guidance(graph: &Graph<'_>, correction: &Head, max_chars: usize) -> Result<String> {
+    let body = graph.node(correction.id())?.unwrap_or_default().body;
+    Ok(inline(if body.is_empty() { correction.summary() } else { &body }, max_chars))
 }
 
 /// What the code says against a node, if anything.

@@ -51,6 +51,10 @@ struct Composer<'a> {
 }
 
 pub fn briefing(graph: &Graph<'_>, session: &Session<'_>) -> Result<Injection> {
+    briefing_within(graph, session, BUDGET_BYTES)
+}
+
+pub fn briefing_within(graph: &Graph<'_>, session: &Session<'_>, bytes: usize) -> Result<Injection> {
     let slug = quote::label(session.slug, 80);
     if graph.repo(session.slug)?.is_some_and(|repo| repo.status() == Some("archived")) {
         return Ok(Injection {
@@ -64,7 +68,7 @@ pub fn briefing(graph: &Graph<'_>, session: &Session<'_>) -> Result<Injection> {
     let mut composer = Composer {
         quoter,
         corrections: &corrections,
-        room: BUDGET_BYTES - FRAME_BYTES,
+        room: bytes - FRAME_BYTES,
         shown: HashSet::new(),
         nodes: Vec::new(),
     };
@@ -204,7 +208,10 @@ impl<'a> Part<'a> {
         let mut work = Vec::new();
         for item in candidates {
             let item = item?;
-            if item.head.is_dormant(now) || viewer.has_muted(graph, &item.head, now)? {
+            if item.head.is_dormant(now)
+                || viewer.is_passed_over_by(&item.head)
+                || viewer.has_muted(graph, &item.head, now)?
+            {
                 total = total.saturating_sub(1);
                 continue;
             }

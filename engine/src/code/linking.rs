@@ -62,6 +62,20 @@ impl Engine {
     }
 }
 
+impl Batch<'_> {
+    /// Links a commit that is known only by someone's word.
+    pub fn link_commit(&mut self, id: &str, repo: &str, sha: &str) -> Result<()> {
+        let node = self.require(id)?;
+        if node.commit_links().any(|link| !link.inferred && link.is(sha)) {
+            return Ok(());
+        }
+        let stated = node.list(STATED);
+        let entries =
+            [&stated[stated.len().saturating_sub(LINKS_PER_FIELD - 1)..], &[format!("{repo}@{sha}")]].concat();
+        self.edit(id, vec![Edit::set(STATED, Value::List(entries))]).map(drop)
+    }
+}
+
 impl Scan<'_> {
     pub(super) fn link_commits(&self, followed: &mut Followed) -> Result<()> {
         let code = self.checkout.code;

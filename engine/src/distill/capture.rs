@@ -1,16 +1,23 @@
 //! A capture without a type: kept at once as `capture-pending`, and replaced when a model or a person types it.
 
+use std::rc::Rc;
+use std::time::Duration;
+
+use itertools::Itertools;
 use spor_journal::Cause;
-use spor_projections::event::{CaptureQueued, Origin, Via};
+use spor_projections::event::{CaptureQueued, Fact, Origin, Via};
+use spor_projections::graph::Head;
 use spor_projections::node::{Edge, Edit, Node, Value};
+use spor_projections::work::{Job, Request};
 
 use super::admit::{Admitted, PENDING, Provenance};
 use super::drafter::authorship;
 use super::session::summary;
 use super::{Halt, Step, Worker, prompt};
-use crate::model::Purpose;
+use crate::model::{Models, Purpose};
+use crate::ports::wall_clock;
 use crate::write::{Batch, NewNode};
-use crate::{Caller, Check, Result};
+use crate::{Caller, Check, Drained, Engine, Result};
 
 /// What the person gave with their words, which outranks what a model makes of them.
 const CARRIED: [&str; 8] =
@@ -74,6 +81,42 @@ fn carried(pending: &Node) -> Vec<(String, Value)> {
 fn still_pending(graph: &spor_projections::Graph<'_>, id: &str) -> Result<Option<Node>> {
     let waits = graph.head(id)?.is_some_and(|head| head.kind() == PENDING && head.standing.is_open());
     Ok(graph.node(id)?.filter(|_| waits))
+}
+
+impl Engine {
+    /// Has a capture typed ahead of other work, unless the model stays busy for longer than `patience`.
+    pub fn type_capture_now(&self, id: &str, models: &dyn Models, patience: Duration) -> Result<()> {
+        let _lock = match self.home.store.named_lock("model", patience) {
+            Err(spor_journal::Error::Busy { .. }) => return Ok(()),
+            lock => lock?,
+        };
+        let is_ours = |job: &Job| matches!(&job.request, Request::Capture(capture) if capture.node == id);
+        let Some(job) = self.jobs()?.into_iter().find(|job| is_ours(job) && job.is_due(wall_clock())) else {
+            return Ok(());
+        };
+        let mut drained = Drained::default();
+        Worker { engine: self, models, job: &job }.run(Caller::Background, &mut drained)?;
+        drained.model_failures.iter().chain(&drained.waiting).for_each(|reason| self.reporter.warn(reason));
+        Ok(())
+    }
+
+    /// The capture itself while it stands, and after that the nodes of the batch that removed it.
+    pub(crate) fn heirs_of_capture(&self, id: &str) -> Result<Vec<Rc<Head>>> {
+        let heirs = self.read_log(Check::Nodes(&[id]), |graph, log| {
+            let mut heirs = Vec::from_iter(graph.head(id)?);
+            let Some((removal, _)) = graph.revisions(id)?.pop().filter(|_| heirs.is_empty()) else { return Ok(heirs) };
+            for event in log.range(1..=removal)?.rev() {
+                let event = event?;
+                let heir = Fact::of(&event).and_then(|fact| Some(graph.head(fact.node()?.0))).transpose()?.flatten();
+                heirs.extend(heir);
+                if event.envelope.index_in_batch == 0 {
+                    break;
+                }
+            }
+            Ok(heirs.into_iter().rev().unique_by(|heir| heir.number()).collect())
+        });
+        heirs.map(Option::unwrap_or_default)
+    }
 }
 
 impl Worker<'_> {

@@ -127,6 +127,7 @@ fn calls_in(home: &Home, day: &Range<i64>) -> Vec<Call> {
         let Some(views) = Views::open(&home.store, PATIENCE)? else { return Ok(Vec::new()) };
         Ledger(&views).calls(day.clone())?.collect()
     });
-    calls.extend(folded.unwrap_or_default());
+    // A server's caps are not used up by its members' calls.
+    calls.extend(folded.unwrap_or_default().into_iter().filter(|call| call.person.is_none()));
     calls
 }

@@ -8,6 +8,7 @@ mod budget;
 mod files;
 mod prices;
 mod record;
+mod team;
 
 use std::collections::BTreeMap;
 
@@ -16,28 +17,34 @@ pub use prices::{Price, Prices};
 pub use spor_projections::ledger::{ALL_TIME, Filter, Label, Tally};
 use spor_projections::ledger::{DAY, Ledger};
 
-use crate::moment::day_around;
+use crate::moment::{day_around, zone_name};
 use crate::ports::local;
 use crate::{Check, Engine, Result};
 
 const HEALTH_DAYS: i64 = 7;
 /// The name for calls that lack the label they are grouped by.
 const UNKNOWN: &str = "unknown";
+/// Whose calls are those that no member sent.
+const SERVER: &str = "server";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Grouping {
     /// Local days, named as `2027-01-04`.
     Day,
+    #[serde(untagged)]
     Label(Label),
 }
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Costs {
     pub by_source: BTreeMap<String, Tally>,
     /// Days in order; anything else in none.
     pub groups: Vec<(String, Tally)>,
     /// Lines of `journal/llm-calls/` that are no record of a call.
     pub skipped_lines: u64,
+    /// The time zone that the days are in.
+    pub zone: String,
 }
 
 #[derive(Debug, Default, serde::Serialize)]
@@ -58,7 +65,8 @@ impl Engine {
             let by_label = |label| {
                 let mut sums = ledger.by_label(label, filter)?;
                 if let Some(unlabelled) = sums.remove("") {
-                    *sums.entry(UNKNOWN.into()).or_default() += unlabelled;
+                    *sums.entry(if label == Label::Person { SERVER } else { UNKNOWN }.into()).or_default() +=
+                        unlabelled;
                 }
                 Result::<_>::Ok(sums.into_iter())
             };
@@ -69,7 +77,12 @@ impl Engine {
                     days.map(|(start, sum)| (local(start).date().to_string(), sum)).collect()
                 }
             };
-            Ok(Costs { by_source: by_label(Label::Source)?.collect(), groups, skipped_lines })
+            Ok(Costs {
+                by_source: by_label(Label::Source)?.collect(),
+                groups,
+                skipped_lines,
+                zone: zone_name(self.clock.now()),
+            })
         })
     }
 

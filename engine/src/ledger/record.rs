@@ -94,6 +94,7 @@ fn parse(line: &str, file: &str, offset: u64) -> Option<Call> {
         cost_usd: record.cost_usd.as_f64(),
         latency_ms: record.latency_ms.as_u64(),
         error: (!record.error.is_null()).then(|| text(&record.error).unwrap_or_else(|| "failed".into())),
+        person: None,
     })
 }
 

@@ -11,7 +11,8 @@ use crate::ports::iso;
 use crate::text::{one_line, unknown};
 use crate::{Result, deny, refuse};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum IfExists {
     #[default]
     Error,
@@ -98,6 +99,15 @@ impl Batch<'_> {
         self.set_signed(id, "priority", priority.as_deref(), door).map(|()| priority)
     }
 
+    pub fn set_readiness(&mut self, id: &str, readiness: &str, door: &str) -> Result<()> {
+        let readiness = match readiness.trim().to_lowercase().as_str() {
+            "agent" => Some("agent"),
+            "" | "none" | "clear" => None,
+            _ => refuse!("`readiness` is agent or clear; work needs a person when its node has `requires: [human]`"),
+        };
+        self.set_signed(id, "readiness", readiness, door)
+    }
+
     /// Sets or clears a field together with who did it, when, and through which door.
     pub fn set_signed(&mut self, id: &str, key: &str, value: Option<&str>, door: &str) -> Result<()> {
         let now = iso(self.now);
@@ -138,8 +148,16 @@ impl Batch<'_> {
         Ok(EdgeChange { edge, changed })
     }
 
-    /// Removes the edge from whichever file states it, under whichever name. Its target need not exist.
     pub fn remove_edge(&mut self, from: &str, kind: &str, to: &str) -> Result<EdgeChange> {
+        let removal = self.remove_edge_if_there(from, kind, to)?;
+        if !removal.changed {
+            refuse!("there is no edge {from} -[{kind}]-> {to}; `spor get {from} --json` lists its edges");
+        }
+        Ok(removal)
+    }
+
+    /// Removes the edge from whichever file states it, under whichever name. Its target need not exist.
+    pub fn remove_edge_if_there(&mut self, from: &str, kind: &str, to: &str) -> Result<EdgeChange> {
         self.require(from)?;
         let registry = self.graph()?.registry().clone();
         let named = |from: &str, kind: &str, to: &str| {
@@ -157,9 +175,6 @@ impl Batch<'_> {
             let edits: Vec<Edit> =
                 stated.map(|stated| Edit::RemoveEdge { kind: stated.kind.clone(), to: stated.to.clone() }).collect();
             changed |= !edits.is_empty() && self.edit(id, edits)?;
-        }
-        if !changed {
-            refuse!("there is no edge {from} -[{kind}]-> {to}; `spor get {from} --json` lists its edges");
         }
         Ok(EdgeChange { edge, changed })
     }

@@ -62,4 +62,7 @@ pub struct Call {
     pub cost_usd: Option<f64>,
     pub latency_ms: Option<u64>,
     pub error: Option<String>,
+    /// On a team's server, the member who sent it. It stays last, as the views store fields by their place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
 }

@@ -41,12 +41,14 @@ pub struct Filter {
     pub project: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Label {
     Project,
     Source,
     Model,
     Session,
+    Person,
 }
 
 impl Label {
@@ -57,16 +59,18 @@ impl Label {
             Self::Source => &call.source,
             Self::Model => call.model.as_deref().unwrap_or_default(),
             Self::Session => call.session.as_deref().unwrap_or_default(),
+            Self::Person => call.person.as_deref().unwrap_or_default(),
         }
     }
 
-    /// The table that sums by this label, and the label's place in its keys.
-    fn summed_in(self) -> (&'static Table<Tally>, usize) {
+    /// The table that sums by this label, and the label's place in its keys. Without one, the calls are read.
+    fn summed_in(self) -> Option<(&'static Table<Tally>, usize)> {
         match self {
-            Self::Project => (&SUMS, 0),
-            Self::Source => (&SUMS, 1),
-            Self::Model => (&SUMS, 2),
-            Self::Session => (&SESSION_SUMS, 1),
+            Self::Project => Some((&SUMS, 0)),
+            Self::Source => Some((&SUMS, 1)),
+            Self::Model => Some((&SUMS, 2)),
+            Self::Session => Some((&SESSION_SUMS, 1)),
+            Self::Person => None,
         }
     }
 }
@@ -128,7 +132,7 @@ impl<'t> Ledger<'t> {
     }
 
     fn cover(&self, label: Label, filter: &Filter, periods: &[i64], add: &mut dyn FnMut(&str, Tally)) -> Result<()> {
-        let Some((&length, shorter)) = periods.split_first() else {
+        let Some(((&length, shorter), (table, place))) = periods.split_first().zip(label.summed_in()) else {
             return self.each_call(filter, |call| add(label.of(call), Tally::of(call)));
         };
         let span = &filter.span;
@@ -136,7 +140,6 @@ impl<'t> Ledger<'t> {
         if whole.is_empty() {
             return self.cover(label, filter, shorter, add);
         }
-        let (table, place) = label.summed_in();
         let (start, end) = (period_key(length, whole.start), period_key(length, whole.end));
         let labels_at = start.len();
         let read = |key: &[u8], tally: &[u8]| {

@@ -54,6 +54,9 @@ pub(super) fn assess(
     let lease = request.leases.get(id).filter(|lease| lease.expires > request.now && !proposal);
     let viewer = request.viewer.person.as_ref().map(|person| person.id());
     let shown_anyway = stewarding || request.own_leases.contains(id);
+    if !shown_anyway && request.viewer.is_passed_over_by(head) {
+        return Ok(Err(Hidden::Routed));
+    }
     if let Some(lease) = lease.filter(|lease| Some(lease.by.as_str()) != viewer && !shown_anyway) {
         return Ok(Err(if lease.reserved { Hidden::Reserved } else { Hidden::Leased }));
     }

@@ -92,6 +92,8 @@ pub enum Hidden {
     Leased,
     Reserved,
     Blocked,
+    /// A question for someone else.
+    Routed,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -16,6 +16,8 @@ pub struct Viewer {
     pub email: String,
     /// How far back they count. Zero turns the signal off.
     pub front_days: u32,
+    /// In a team, a question that is routed to someone is theirs alone.
+    pub in_team: bool,
 }
 
 impl Viewer {
@@ -23,7 +25,13 @@ impl Viewer {
     pub fn acting_as(graph: &Graph<'_>, actor: &str, front_days: u32) -> Result<Self> {
         let email = name_and_email(actor).1;
         let person = graph.person_with_email(email)?;
-        Ok(Self { person, email: email.to_owned(), front_days })
+        Ok(Self { person, email: email.to_owned(), front_days, in_team: false })
+    }
+
+    /// Whether the node is a question that went to someone else.
+    pub fn is_passed_over_by(&self, node: &Head) -> bool {
+        let is_viewer = |id: &str| self.person.as_ref().is_some_and(|person| person.id() == id);
+        self.in_team && node.routed_to().next().is_some() && !node.routed_to().any(is_viewer)
     }
 
     pub(super) fn counts_as_lately(&self, time: i64, now: i64) -> bool {
@@ -74,6 +82,12 @@ impl Graph<'_> {
 }
 
 impl Head {
+    /// The people that a question was put to.
+    pub fn routed_to(&self) -> impl Iterator<Item = &str> {
+        let routes = self.edges.iter().filter(|edge| edge.kind == "routed-to" && self.kind() == "question");
+        routes.map(|edge| edge.to.as_str())
+    }
+
     /// Whether its `wake` date is still to come.
     pub fn is_dormant(&self, now: i64) -> bool {
         self.instant("wake").is_some_and(|wake| now < wake)

@@ -65,6 +65,7 @@ impl std::fmt::Display for Hidden {
             Self::Leased => "claimed by others",
             Self::Reserved => "reserved by others",
             Self::Blocked => "blocked by other work",
+            Self::Routed => "put to others",
         })
     }
 }

@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
-use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use spor_engine::leases::Holder;
+use spor_engine::queue::Filter;
 use spor_engine::team::Member;
 use spor_engine::{Check, Engine, Result, deny};
+use spor_projections::Graph;
 
 use super::tokens::hash_of;
 use super::{ApiError, Hub};
 
-/// The holder of a request's token. As an extractor it refuses a request before its body is read.
+/// The holder of a request's token.
 #[derive(Clone)]
 pub struct Caller {
     pub hub: Arc<Hub>,
@@ -21,7 +24,10 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub async fn holding(hub: &Arc<Hub>, token: &str) -> Result<Self, ApiError> {
+    pub(super) async fn bearing(hub: &Arc<Hub>, headers: &HeaderMap) -> Result<Self, ApiError> {
+        let header = headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.split_once(' '));
+        let token =
+            header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token.trim());
         let (asked, token, token_hash) = (hub.clone(), token.to_owned(), hash_of(token));
         let Some(member) = blocking(move || asked.tokens().holder(&asked.engine(), &token, "rest")).await? else {
             let message = "the token is missing, unknown, expired or revoked";
@@ -55,20 +61,41 @@ impl Caller {
         self,
         work: impl FnOnce(&Engine, &Self) -> Result<T> + Send + 'static,
     ) -> Result<T, ApiError> {
-        blocking(move || work(&self.hub.engine().as_member(self.member.clone()), &self)).await
+        blocking(move || work(&self.engine(), &self)).await
+    }
+
+    pub async fn read<T: Send + 'static>(
+        self,
+        query: impl Fn(&Engine, &Graph<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T, ApiError> {
+        self.run(move |engine, _| engine.read(Check::Nodes(&[]), |graph| query(engine, graph))).await
+    }
+
+    pub fn engine(&self) -> Engine {
+        self.hub.engine().as_member(self.member.clone())
+    }
+
+    /// Who they are to a claim. No process here lives and dies with their session, so the claim is the person's.
+    pub fn holder(&self) -> Holder {
+        Holder { session: self.member.session.clone(), any_session: true, ..Holder::default() }
+    }
+
+    /// Their whole queue, of one project or of all.
+    pub fn queue_filter(&self, project: Option<String>) -> Filter {
+        Filter { project, front_days: self.hub.wiring.front_days(), holder: self.holder(), ..Filter::default() }
     }
 }
 
 impl FromRequestParts<Arc<Hub>> for Caller {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, ApiError> {
-        let header = parts.headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.split_once(' '));
-        let token = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-        Self::holding(hub, token.unwrap_or_default()).await
+    async fn from_request_parts(parts: &mut Parts, _: &Arc<Hub>) -> Result<Self, ApiError> {
+        parts.extensions.get().cloned().ok_or_else(|| ApiError::internal(&"this route is not behind the token check"))
     }
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, ApiError> {
+pub(super) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T, ApiError> {
     Ok(tokio::task::spawn_blocking(work).await.map_err(|panic| ApiError::internal(&panic))??)
 }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use spor_engine::model::Models;
 use spor_engine::team::{Hosting, Member, State, Team};
+use spor_engine::write::{Batch, NewNode};
 use spor_engine::{Engine, Home, Result};
+use spor_projections::compile::Outlook;
+use spor_projections::event::Origin;
 
 use super::committer::Queue;
 use super::tokens::Tokens;
@@ -15,6 +18,10 @@ pub trait Wiring: Send + Sync + 'static {
     fn engine(&self, home: Home) -> Engine;
     fn models(&self) -> Box<dyn Models + '_>;
     fn has_a_model(&self) -> bool;
+    /// How to search, by the server's settings.
+    fn outlook(&self, project: Option<String>) -> Outlook;
+    /// How long a person's own writes raise work in their queue.
+    fn front_days(&self) -> u32;
 }
 
 pub struct Hub {
@@ -42,6 +49,15 @@ impl Hub {
     /// A member's engine that takes the writers' lock itself, for work that is more than one batch.
     pub fn unqueued_engine(&self, member: Member) -> Engine {
         self.engine().in_team(Team::Server(Hosting { committer: None, ..self.hosting.clone() })).as_member(member)
+    }
+
+    /// Adds a node. If it is `untyped` and there is a model, the model gives it its type.
+    pub fn add(&self, batch: &mut Batch<'_>, new: &NewNode, untyped: bool) -> Result<String> {
+        if !(untyped && self.hosting.types_captures) {
+            return batch.add(new);
+        }
+        let (folder, project) = (self.home.dir.display().to_string(), new.project.clone().unwrap_or_default());
+        batch.capture(new, Origin { folder, project, host: None, session: None })
     }
 
     pub(super) fn state(&self) -> &dyn State {

@@ -1,4 +1,4 @@
-//! A server's work between requests: its markdown and git commits, other servers' events, and model calls.
+//! A server's work between requests: its markdown and git commits, other servers' events, model calls, and the sweep.
 
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
@@ -14,18 +14,20 @@ const TICK: Duration = Duration::from_secs(1);
 /// Upkeep rests this many times as long as it worked, so that a large graph's commits leave room for requests.
 const REST_TO_WORK: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(30);
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(3600);
 
 pub struct Upkeep {
-    stop: [Sender<()>; 2],
+    stop: [Sender<()>; 3],
     files: JoinHandle<()>,
 }
 
 impl Upkeep {
     /// A slow model has a thread of its own.
     pub fn start(hub: &Arc<Hub>) -> std::io::Result<Self> {
-        let (stop_files, files) = repeat("files", hub, keep_files)?;
-        let (stop_models, _) = repeat("models", hub, ask_models)?;
-        Ok(Self { stop: [stop_files, stop_models], files })
+        let (stop_files, files) = repeat("files", hub, TICK, keep_files)?;
+        let (stop_models, _) = repeat("models", hub, TICK, ask_models)?;
+        let (stop_sweeps, _) = repeat("sweep", hub, BETWEEN_SWEEPS, super::sweep::sweep)?;
+        Ok(Self { stop: [stop_files, stop_models, stop_sweeps], files })
     }
 
     /// Writes and commits the files once more. Model work is not waited for: it stays pending.
@@ -39,7 +41,12 @@ impl Upkeep {
 
 type Work = fn(&Hub, &Engine, &mut Drained) -> Result<()>;
 
-fn repeat(name: &'static str, hub: &Arc<Hub>, work: Work) -> std::io::Result<(Sender<()>, JoinHandle<()>)> {
+fn repeat(
+    name: &'static str,
+    hub: &Arc<Hub>,
+    least_rest: Duration,
+    work: Work,
+) -> std::io::Result<(Sender<()>, JoinHandle<()>)> {
     let (hub, (stop, stopped)) = (hub.clone(), channel());
     let thread = std::thread::Builder::new().name(name.into()).spawn(move || {
         let (engine, mut rest, mut running) = (hub.engine(), TICK, true);
@@ -52,6 +59,7 @@ fn repeat(name: &'static str, hub: &Arc<Hub>, work: Work) -> std::io::Result<(Se
             failures.iter().for_each(|failure| tracing::warn!(job = name, failure, "upkeep failed"));
             let is_stuck = !failures.is_empty() || !drained.waiting.is_empty();
             rest = if is_stuck { LONGEST_REST } else { (began.elapsed() * REST_TO_WORK).clamp(TICK, LONGEST_REST) };
+            rest = rest.max(least_rest);
         }
     })?;
     Ok((stop, thread))

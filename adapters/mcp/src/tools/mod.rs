@@ -11,6 +11,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use spor_engine::replies::{bounded, given};
 use spor_engine::{Result, refuse};
 
 use crate::session::Call;
@@ -99,14 +100,4 @@ impl Entry {
             .open_world(false);
         rmcp::model::Tool::new(self.name, description, schema).with_annotations(annotations)
     }
-}
-
-/// A count that the agent may leave out, and that is cut down to what an answer has room for.
-fn bounded(asked: Option<usize>, default: usize, most: usize) -> usize {
-    asked.unwrap_or(default).clamp(1, most)
-}
-
-/// Models often fill an optional argument with nothing, and mean to leave it out.
-fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

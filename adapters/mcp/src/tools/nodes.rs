@@ -2,36 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use spor_engine::reports::ChangeFilter;
-use spor_engine::{Check, Result, lookup, refuse};
-use spor_projections::Graph;
+use spor_engine::{Check, Result};
 
 use super::{Tool, bounded, given};
 use crate::session::Call;
-
-const MOST_IDS: usize = 100;
-/// Hosts cut a tool's answer at about 25,000 tokens, and carry it twice.
-const PAGE_BYTES: usize = 32_000;
-
-/// What `spor get --json` gives, with the whole file in place of the body, and with the node's standing.
-fn node(call: &Call<'_>, graph: &Graph<'_>, id: &str) -> Result<Value> {
-    let (head, mut json) = (lookup::require(graph, id)?, call.engine.node_json(graph, id)?);
-    json.shift_remove("body");
-    let mut json = Value::Object(json);
-    json["raw"] = graph.text(id)?.into();
-    if let Some(by) = &head.standing.superseded_by {
-        json["superseded_by"] = json!(by);
-    }
-    if let Some(by) = graph.resolvers(&head)?.first().filter(|_| json.get("resolution").is_none()) {
-        json["resolution"] =
-            json!({"by": by.id(), "date": by.text("date"), "title": by.title(), "summary": by.summary()});
-    }
-    if !head.standing.is_live() {
-        json["inert"] = true.into();
-    }
-    Ok(json)
-}
 
 /// Read one node: its whole file (`raw`), its edges, and the `revision` that an update needs. If it has
 /// `superseded_by`, `resolution` or `inert`, it is no longer current.
@@ -44,7 +20,7 @@ pub struct GetNode {
 impl Tool for GetNode {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let id = self.id.trim();
-        call.read(&[id], |graph| node(call, graph, id))
+        call.read(&[id], |graph| call.engine.node_reply(graph, id))
     }
 }
 
@@ -60,33 +36,7 @@ pub struct GetNodes {
 
 impl Tool for GetNodes {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
-        // The cursor is the ids that are left, so the server has nothing to remember.
-        let ids: Vec<&str> = match given(&self.cursor) {
-            Some(cursor) => cursor.split(',').collect(),
-            None => self.ids.iter().map(|id| id.trim()).collect(),
-        };
-        if !(1..=MOST_IDS).contains(&ids.len()) {
-            refuse!("give from 1 to {MOST_IDS} `ids`, or the `cursor` of an earlier answer");
-        }
-        call.read(&ids, |graph| {
-            let (mut nodes, mut returned, mut missing, mut left, mut bytes) = (vec![], vec![], vec![], vec![], 0);
-            for id in ids.iter().enumerate().filter(|(place, id)| !ids[..*place].contains(id)).map(|(_, id)| *id) {
-                if !graph.contains(id)? {
-                    missing.push(id);
-                } else if bytes >= PAGE_BYTES {
-                    left.push(id);
-                } else {
-                    let node = node(call, graph, id)?;
-                    bytes += node.to_string().len();
-                    nodes.push(node);
-                    returned.push(id);
-                }
-            }
-            let cursor = (!left.is_empty()).then(|| left.join(","));
-            Ok(json!({
-                "nodes": nodes, "returned_ids": returned, "missing_ids": missing, "truncated": cursor.is_some(), "next_cursor": cursor,
-            }))
-        })
+        call.engine.nodes_reply(&self.ids, given(&self.cursor))
     }
 }
 

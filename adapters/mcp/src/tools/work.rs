@@ -37,7 +37,7 @@ pub struct ShowQueue {
 
 impl Tool for ShowQueue {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
-        let (project, end) = (given(&self.project), self.offset.saturating_add(bounded(self.limit, 20, 100)));
+        let (project, limit) = (given(&self.project), bounded(self.limit, 20, 100));
         call.read(&[], |graph| {
             let here = call.place.queue_filter(graph, project);
             let filter = Filter {
@@ -46,20 +46,10 @@ impl Tool for ShowQueue {
                 assignee: given(&self.assignee).map(str::to_owned),
                 types: self.types.clone(),
                 exclude_types: self.exclude_types.clone(),
-                limit: Some(end),
                 ..here
             };
-            let inputs = (&filter, self.offset, call.engine.leases(), call.engine.runs_in_flight());
-            call.reusing(graph, inputs, || {
-                let mut listing = call.engine.queue(graph, &filter)?;
-                let items = &mut listing.queue.items;
-                items.drain(..self.offset.min(items.len()));
-                let (mut json, more) = (listing.to_json(), listing.queue.count > end);
-                json["offset"] = self.offset.into();
-                json["truncated"] = more.into();
-                json["next_offset"] = more.then_some(end).into();
-                Ok(json)
-            })
+            let inputs = (&filter, self.offset, limit, call.engine.leases(), call.engine.runs_in_flight());
+            call.reusing(graph, inputs, || call.engine.queue_page(graph, &filter, self.offset, limit))
         })
     }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use spor_engine::brief::quote;
-use spor_engine::write::{Batch, Correction, IfExists, NewNode};
-use spor_engine::{Check, Result, lookup, refuse};
+use spor_engine::write::{Correction, IfExists, NewNode};
+use spor_engine::{Check, Result};
 use spor_projections::event::Via;
 use spor_projections::node::{Edge, Node};
 
@@ -15,16 +15,6 @@ use super::{Tool, given};
 use crate::session::Call;
 
 const DOOR: &str = "mcp";
-
-/// Runs `decide`, which names the node that it changed, and gives the reply that all small writes share.
-fn change(call: &Call<'_>, about: &[&str], decide: impl Fn(&mut Batch<'_>) -> Result<String>) -> Result<Value> {
-    call.engine.write(Check::Nodes(about), Via::Command, |batch| {
-        let before = about.iter().map(|id| batch.revision(id)).collect::<Result<Vec<_>>>()?;
-        let id = decide(batch)?;
-        let after = about.iter().map(|id| batch.revision(id)).collect::<Result<Vec<_>>>()?;
-        Ok(batch.outcome(&id, if before == after { "skipped" } else { "updated" })?.to_json())
-    })
-}
 
 fn new_node(call: &Call<'_>, kind: &str, text: &str, title: &Option<String>, project: &Option<String>) -> NewNode {
     NewNode {
@@ -57,13 +47,7 @@ impl Tool for Capture {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let mut new = new_node(call, given(&self.kind).unwrap_or("task"), &self.text, &self.title, &self.project);
         new.edges.extend(given(&self.during).map(|id| Edge::new("derived-from", id)));
-        let id = call.place.add(&new, given(&self.kind).is_none())?;
-        let node = call.read(&[], |graph| lookup::require(graph, &id))?;
-        Ok(json!({
-            "status": if node.kind() == new.kind.to_lowercase() { "captured" } else { "pending" }, "node_ids": [id],
-            "nodes": [{"id": id, "type": node.kind(), "title": node.title(), "project": node.stamp()}],
-            "summary": node.summary(), "warnings": [],
-        }))
+        call.engine.capture_reply(&call.place.add(&new, given(&self.kind).is_none())?)
     }
 }
 
@@ -83,7 +67,7 @@ pub struct AskQuestion {
 impl Tool for AskQuestion {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let question = new_node(call, "question", &self.text, &self.title, &self.project).asking(&self.mentions);
-        Ok(json!({"status": "created", "id": call.place.add(&question, false)?, "routed_to": null, "warnings": []}))
+        call.engine.question_reply(&call.place.add(&question, false)?)
     }
 }
 
@@ -110,10 +94,7 @@ impl Tool for ProposeCorrection {
         let title = given(&self.title).map(str::to_owned);
         let Self { target, guidance, pin, exclude, .. } = self;
         let correction = Correction { target: target.trim().to_owned(), guidance, title, pin, exclude };
-        let correction = correction.with_slug(|typed| call.place.project(typed));
-        call.engine.write(Check::Nodes(&[&correction.target]), Via::Correction, |batch| {
-            batch.correct(&correction).and_then(|id| Ok(batch.outcome(&id, "created")?.to_json()))
-        })
+        call.engine.correction_reply(&correction.with_slug(|typed| call.place.project(typed)))
     }
 }
 
@@ -171,7 +152,7 @@ pub struct AddEdge {
 impl Tool for AddEdge {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let (id, to, attributes) = (self.id.trim(), self.to.trim(), Vec::from_iter(self.attrs));
-        change(call, &[id, to], |batch| Ok(batch.add_edge(id, &self.kind, to, &attributes)?.edge.from))
+        call.engine.change(&[id, to], |batch| Ok(batch.add_edge(id, &self.kind, to, &attributes)?.edge.from))
     }
 }
 
@@ -188,7 +169,7 @@ pub struct RemoveEdge {
 impl Tool for RemoveEdge {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let (id, to) = (self.id.trim(), self.to.trim());
-        change(call, &[id, to], |batch| batch.remove_edge(id, &self.kind, to).map(|_| id.to_owned()))
+        call.engine.change(&[id, to], |batch| batch.remove_edge(id, &self.kind, to).map(|_| id.to_owned()))
     }
 }
 
@@ -203,7 +184,7 @@ pub struct SetStatus {
 impl Tool for SetStatus {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let id = self.id.trim();
-        change(call, &[id], |batch| batch.set_status(id, &self.status).map(|_| id.to_owned()))
+        call.engine.change(&[id], |batch| batch.set_status(id, &self.status).map(|_| id.to_owned()))
     }
 }
 
@@ -219,7 +200,7 @@ pub struct SetPriority {
 impl Tool for SetPriority {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
         let (id, priority) = (self.id.trim(), if self.priority.trim().is_empty() { "clear" } else { &self.priority });
-        change(call, &[id], |batch| batch.set_priority(id, priority, DOOR).map(|_| id.to_owned()))
+        call.engine.change(&[id], |batch| batch.set_priority(id, priority, DOOR).map(|_| id.to_owned()))
     }
 }
 
@@ -234,12 +215,7 @@ pub struct SetReadiness {
 
 impl Tool for SetReadiness {
     fn call(self, call: &mut Call<'_>) -> Result<Value> {
-        let readiness = match self.readiness.trim().to_lowercase().as_str() {
-            "agent" => Some("agent"),
-            "" | "none" | "clear" => None,
-            _ => refuse!("`readiness` is agent or clear; work needs a person when its node has `requires: [human]`"),
-        };
         let id = self.id.trim();
-        change(call, &[id], |batch| batch.set_signed(id, "readiness", readiness, DOOR).map(|()| id.to_owned()))
+        call.engine.change(&[id], |batch| batch.set_readiness(id, &self.readiness, DOOR).map(|()| id.to_owned()))
     }
 }

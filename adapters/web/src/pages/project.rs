@@ -6,7 +6,6 @@ use spor_engine::brief::{self, BUDGET_BYTES, Session};
 use spor_engine::text::one_line;
 use spor_projections::Graph;
 use spor_projections::graph::{Portion, Section as Shelf};
-use spor_projections::queue::Viewer;
 
 use super::{projects, prompt};
 use crate::page::{Page, Section, View};
@@ -66,7 +65,7 @@ fn briefing(page: &Page<'_>, graph: &Graph<'_>, slug: &str, is_own: bool) -> Res
     let settings = page.visit.settings;
     let session = Session {
         slug,
-        viewer: &Viewer::acting_as(graph, page.engine.actor(), settings.front_days)?,
+        viewer: &page.engine.viewer(graph, settings.front_days)?,
         now: page.now(),
         briefings: if is_own { &settings.briefings } else { &[] },
         serve_stored: true,

@@ -40,6 +40,15 @@ pub struct Install {
     /// `user` for you in every repo, or `repo` for files to commit
     #[arg(long, default_value_t)]
     scope: Scope,
+    /// Also join the team at this address, as `spor join` does
+    #[arg(long, value_name = "URL", requires = "token")]
+    server: Option<String>,
+    /// Your token for that server
+    #[arg(long, requires = "server")]
+    token: Option<String>,
+    /// Accepted for scripts that pass it: the MCP server is always wired in, and in a team it works on the team's graph
+    #[arg(long, hide = true)]
+    mcp: bool,
     #[command(flatten)]
     mode: Mode,
 }
@@ -48,6 +57,7 @@ impl Install {
     pub fn run(self, context: &Context) -> Result<()> {
         let machine = Machine::new(context)?;
         if self.hosts.is_empty() && !self.all && !self.mode.print {
+            self.join(context)?;
             return list_hosts(&machine, self.mode);
         }
         machine.require(self.scope)?;
@@ -73,7 +83,15 @@ impl Install {
             done +=
                 &format!("\nHooks act only in repos that opt in: run `spor enable` there, or {onboard} in the agent.");
         }
+        self.join(context)?;
         self.mode.carry_out(context, &plan, &done, &format!("already installed for {}", titles(hosts)))
+    }
+
+    fn join(&self, context: &Context) -> Result<()> {
+        if let Some((server, token)) = self.server.as_ref().zip(self.token.as_ref()).filter(|_| !self.mode.print) {
+            output::note(&super::team::join(context, server, token, None)?.1);
+        }
+        Ok(())
     }
 }
 
