@@ -23,10 +23,10 @@ use crate::bench::Bench;
 
 const SIZES: [usize; 3] = [100, 10_000, 100_000];
 
-type Part<Measure> = (&'static str, Measure);
+type OnAGraph = fn(&Bench, usize);
 
 /// For each size these take turns on one home, which has that many nodes.
-const ON_A_GRAPH: &[Part<fn(&Bench, usize)>] = &[
+const ON_A_GRAPH: &[(&str, OnAGraph)] = &[
     ("store", store::measure),
     ("hooks", hooks::measure),
     ("commands", commands::measure),
@@ -38,7 +38,7 @@ const ON_A_GRAPH: &[Part<fn(&Bench, usize)>] = &[
 ];
 
 /// These make their own data.
-const ALONE: &[Part<fn()>] = &[("history", history::measure), ("spar", spar::measure)];
+const ALONE: &[(&str, fn())] = &[("history", history::measure), ("spar", spar::measure)];
 
 fn main() {
     let arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with('-'));
