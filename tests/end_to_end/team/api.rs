@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Server;
 
@@ -41,6 +41,48 @@ impl Api {
     pub fn delete(&self, path: &str) -> Answer {
         Answer::to(self.request(Method::DELETE, path))
     }
+
+    #[track_caller]
+    pub fn put(&self, nodes: &[String]) {
+        self.post("/v1/nodes", json!({"nodes": nodes})).expect(200);
+    }
+
+    #[track_caller]
+    pub fn node(&self, id: &str) -> Value {
+        self.get(&format!("/v1/nodes/{id}")).expect(200)
+    }
+
+    /// Posts to one of a node's routes.
+    pub fn act(&self, id: &str, verb: &str, body: Value) -> Answer {
+        self.post(&format!("/v1/nodes/{id}/{verb}"), body)
+    }
+
+    pub fn mcp(&self, method: &str, params: Value) -> Answer {
+        let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        let request = self.request(Method::POST, "/mcp").header("accept", "application/json, text/event-stream");
+        Answer::to(request.json(&message))
+    }
+
+    /// A tool's answer, or its refusal.
+    #[track_caller]
+    pub fn tool(&self, name: &str, arguments: Value) -> Result<Value, String> {
+        let mut answer = self.mcp("tools/call", json!({"name": name, "arguments": arguments})).expect(200);
+        match answer["result"]["structuredContent"].take() {
+            Value::Null => Err(text(&answer["result"]["content"][0], "text").to_owned()),
+            content => Ok(content),
+        }
+    }
+}
+
+/// A node of `shop`. `more` is further header lines.
+pub fn node(id: &str, kind: &str, title: &str, more: &str) -> String {
+    let header =
+        format!("id: {id}\ntype: {kind}\nrepo: shop\ntitle: {title}\nsummary: {title}.\ndate: 2027-03-01\n{more}");
+    format!("---\n{}\n---\n\nThe body.\n", header.trim_end())
+}
+
+pub fn text<'a>(json: &'a Value, key: &str) -> &'a str {
+    json[key].as_str().unwrap_or_else(|| panic!("no text under {key:?} in {json:#}"))
 }
 
 impl Answer {

@@ -1,12 +1,17 @@
 //! Team mode, with a real server on a free loopback port.
 
 mod api;
+mod authority;
 mod backing_up;
+mod costs;
 mod database;
 mod joining;
 mod link;
+mod mcp;
 mod offline;
+mod operating;
 mod postgres;
+mod rest;
 mod several_servers;
 //mod simulation;
 mod tokens;

@@ -1,13 +1,10 @@
 //! Inviting people, and their tokens and agents.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Server;
+use super::api::text;
 use crate::harness::{World, assert_holds, assert_lacks, column};
-
-fn text<'a>(json: &'a Value, key: &str) -> &'a str {
-    json[key].as_str().unwrap()
-}
 
 #[test]
 fn an_admin_invites_and_revokes() {
@@ -84,4 +81,14 @@ fn an_agent_writes_for_its_owner_and_has_none_of_their_authority() {
     api.get("/v1/me").refused(401, "unauthorized");
     admin.spor("rm agent-ci");
     server.api(text(&for_a_run, "token")).get("/v1/me").refused(401, "unauthorized");
+}
+
+#[test]
+fn install_joins_a_team_too() {
+    let server = Server::start(&World::new());
+    let (laptop, team) = (server.machine("laptop"), format!("--server {} --token", server.url));
+    assert_holds(&laptop.refused(&format!("install claude {team} spor_pat_wrong")), &["does not accept"]);
+    assert!(!laptop.root.join("user/.claude").exists());
+    assert_holds(&laptop.spor(&format!("install claude --mcp {team} {}", server.admin_token)), &["installed Spor"]);
+    assert_holds(&laptop.spor("whoami"), &["Admin", &server.url]);
 }

@@ -57,7 +57,11 @@ async fn status(caller: Caller, headers: HeaderMap, Query(flags): Query<Flags>) 
         Ok(status)
     });
     let status = status.await?;
-    let tag = format!("\"{:.32}\"", blake3::hash(status.to_string().as_bytes()).to_hex().as_str());
+    // The head moves with the server's own upkeep too, which is no news to a client.
+    let tag = format!(
+        "W/\"{:.32}\"",
+        blake3::hash(format!("{}{}", status["node_count"], status["titles"]).as_bytes()).to_hex().as_str()
+    );
     if headers.get(IF_NONE_MATCH).is_some_and(|known| *known == tag) {
         return Ok((StatusCode::NOT_MODIFIED, [(ETAG, tag)]).into_response());
     }
