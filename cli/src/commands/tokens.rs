@@ -24,7 +24,7 @@ pub struct Terms {
 #[derive(clap::Args, serde::Serialize)]
 pub struct Invite {
     /// The id of someone who is in the graph already
-    #[arg(long, value_name = "ID", conflicts_with_all = ["name", "email", "id"], required_unless_present = "email")]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["name", "email", "id"])]
     person: Option<String>,
     /// The new member's name
     #[arg(long)]
@@ -45,6 +45,9 @@ pub struct Invite {
 
 impl Invite {
     pub fn run(self, context: &Context) -> Result<()> {
+        if self.person.is_none() && self.email.is_none() {
+            bail!("say whom to invite: --name and --email for someone new, or --person for someone in the graph");
+        }
         let made = context.client()?.post(EVERYONES, &json!(self))?;
         context.engine.refresh()?;
         show_new(context, &made, self.format)

@@ -24,9 +24,18 @@ struct Sent {
 }
 
 impl Engine {
+    fn calls_sent_file(&self) -> std::path::PathBuf {
+        self.home.store.dir().join("calls-sent.json")
+    }
+
+    /// For a server that has lost some of what it was sent.
+    pub(crate) fn send_all_calls_again(&self) -> Result<()> {
+        Ok(replace_json(&self.calls_sent_file(), &Sent::default())?)
+    }
+
     /// Hands `send` the finished calls that the server may lack, a page at a time.
     pub fn send_calls(&self, send: impl Fn(&[Call]) -> Result<()>) -> Result<()> {
-        let file = self.home.store.dir().join("calls-sent.json");
+        let file = self.calls_sent_file();
         let mut sent: Sent = serde_json::from_slice(&std::fs::read(&file).unwrap_or_default()).unwrap_or_default();
         // A call that began since then may be running still.
         let settled = self.clock.now() - DAY;

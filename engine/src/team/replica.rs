@@ -258,6 +258,7 @@ impl Engine {
     /// Without the server's answers every proposal is unanswered again, so those that it has lost go out once more.
     fn drop_the_servers_events(&self) -> Result<()> {
         self.reporter.warn("the server has been restored to an earlier state, so the graph is pulled afresh");
+        self.send_all_calls_again()?;
         let lock = self.home.store.lock(PATIENCE)?;
         ViewsWriter::discard(&lock)?;
         Ok(open_journal(self, &lock)?.drop_stream(&lock, GRAPH)?)

@@ -2,13 +2,17 @@
 
 use spor_engine::ports::Reporter;
 use spor_engine::redact::redact;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 /// Takes an engine's warnings to the log.
 pub struct Log;
 
 impl Log {
     pub fn start() {
-        tracing_subscriber::fmt().json().flatten_event(true).with_writer(std::io::stderr).init();
+        // A library's lines can quote what a client sent.
+        let ours = Targets::new().with_target("spor", tracing::Level::INFO);
+        tracing_subscriber::fmt().json().flatten_event(true).with_writer(std::io::stderr).finish().with(ours).init();
     }
 }
 

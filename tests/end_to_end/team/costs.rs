@@ -13,6 +13,7 @@ fn each_members_calls_count_once_and_only_their_figures_travel() {
     let (dev, admin) = (server.member("dev"), server.admin());
     let turns = [DECISION, "Agreed, and that settles where the sessions live from now on."].repeat(12);
     dev.end_session("s1", &turns);
+    let backup = server.back_up();
     server.kill();
     world.with_model_script("echo 'a reason that quotes the model' >&2; exit 1");
     dev.hook("distill", json!({"session_id": "s2", "transcript_path": dev.transcript("s2", &turns)}));
@@ -22,8 +23,8 @@ fn each_members_calls_count_once_and_only_their_figures_travel() {
 
     assert_eq!(admin.json("cost --team")["total"]["calls"], 1);
     assert_eq!(dev.json("cost --team --by person")["byPerson"], json!({"person-dev": own}));
-    let mark = walk_to(&dev.home, "calls-sent.json");
-    std::fs::remove_file(mark.unwrap()).unwrap();
+    dev.spor("add --type decision Something that the backup lacks");
+    server.restore(backup);
     assert_eq!(dev.json("cost --team --project shop --by day")["byDay"]["2027-03-10"], own);
     assert_lacks(&server.world.spor("log --json --stream ledger"), &["quotes the model", "Postgres", "bin/model"]);
 
@@ -34,9 +35,4 @@ fn each_members_calls_count_once_and_only_their_figures_travel() {
     assert_eq!(admin.json("cost --team --by person")["byPerson"]["person-dev"], own);
     assert_holds(&admin.spor("cost --team --by person"), &[&server.url, "person-dev", "server", "total"]);
     assert_holds(&admin.refused("cost --by person"), &["--team"]);
-}
-
-fn walk_to(folder: &std::path::Path, name: &str) -> Option<std::path::PathBuf> {
-    let mut entries = std::fs::read_dir(folder).ok()?.map(|entry| entry.unwrap().path());
-    entries.find_map(|path| if path.ends_with(name) { Some(path) } else { walk_to(&path, name) })
 }

@@ -52,6 +52,7 @@ fn the_log_and_the_metrics_name_routes_and_nothing_that_was_sent() {
     api.put(&[node("task-merger", "task", "Prepare the merger", "")]);
     api.node("task-merger");
     api.get("/v1/merger?token=merger").expect(404);
+    api.mcp("tools/call", json!({"name": "merger"}));
     stranger.get("/v1/nodes/task-merger").expect(401);
     assert_eq!(stranger.get("/healthz").expect(200), json!({"status": "ok"}));
 
@@ -60,7 +61,7 @@ fn the_log_and_the_metrics_name_routes_and_nothing_that_was_sent() {
     assert_holds(metrics.as_str().unwrap(), &[counted, "spor_http_request_duration_seconds_bucket", "spor_nodes 2"]);
     let lines = server.log().lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()).collect::<Vec<_>>();
     let requests: Value = lines.into_iter().filter(|line| line["message"] == "request").collect();
-    let routes = ["/v1/nodes", "/v1/nodes/{id}", "unknown", "/v1/nodes/{id}", "/healthz", "/metrics"];
+    let routes = ["/v1/nodes", "/v1/nodes/{id}", "unknown", "/mcp", "/v1/nodes/{id}", "/healthz", "/metrics"];
     assert_eq!(column(&requests, "route"), routes);
     assert_eq!((&requests[1]["status"], &requests[1]["person"]), (&json!(200), &api.get("/v1/me").body["person"]));
     assert_lacks(&format!("{metrics}{}", server.log()), &["merger", "spor_pat_"]);

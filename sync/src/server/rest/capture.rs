@@ -15,6 +15,7 @@ use spor_engine::write::NewNode;
 use spor_engine::{Check, Engine, Result, lookup};
 use spor_projections::event::Via;
 use spor_projections::node::{Edge, parse_date};
+use tokio::sync::Semaphore;
 
 use super::{Created, Reply, created, slug};
 use crate::server::caller::blocking;
@@ -23,6 +24,8 @@ use crate::server::{ApiError, Caller, Hub};
 
 /// Clients give up after 30 s. A slower model finishes after the answer.
 const MODEL_WAIT: Duration = Duration::from_secs(25);
+/// The model takes one capture at a time, and those that wait for it must not use up the threads.
+static MODEL: Semaphore = Semaphore::const_new(1);
 const KEY_LASTS_MS: i64 = 30 * DAY_MS;
 
 pub fn routes() -> Router<Arc<Hub>> {
@@ -81,7 +84,14 @@ async fn capture(caller: Caller, headers: HeaderMap, Json(asked): Json<Capture>)
     let id = kept.await?;
     if caller.hub.wiring.has_a_model() {
         let (hub, id) = (caller.hub.clone(), id.clone());
-        let typing = blocking(move || hub.engine().type_capture_now(&id, hub.wiring.models().as_ref(), MODEL_WAIT));
+        let typing = async move {
+            let turn = MODEL.acquire().await;
+            blocking(move || {
+                let _turn = turn;
+                hub.engine().type_capture_now(&id, hub.wiring.models().as_ref(), MODEL_WAIT)
+            })
+            .await
+        };
         // Whatever becomes of the typing, the words are kept, and the answer says how they stand.
         drop(tokio::time::timeout(MODEL_WAIT, typing).await);
     }
