@@ -1,7 +1,7 @@
 //! A server's side of sync, and its own upkeep.
 
 use spor_journal::{EventId, Sealed, Snapshot};
-use spor_projections::event::GRAPH;
+use spor_projections::event::{FilesLost, GRAPH, Via};
 use spor_projections::git::name_and_email;
 use spor_projections::node::Node;
 
@@ -70,6 +70,16 @@ impl Engine {
 
     /// Repairs and catches up a server's store. Its requests read the views as they are, so this comes first.
     pub fn open_for_serving(&self) -> Result<()> {
+        self.catch_up()?;
+        // Nodes that were taken in from files count as written, though a new server or a restored one has none.
+        let has_nodes = self.read(Check::Nodes(&[]), |graph| Ok(graph.totals()?.nodes > 0))?;
+        if has_nodes && self.home.folder.names().is_ok_and(|names| names.is_empty()) {
+            self.write(Check::Nodes(&[]), Via::Upkeep, |batch| batch.record(FilesLost {}))?;
+        }
+        Ok(())
+    }
+
+    fn catch_up(&self) -> Result<()> {
         self.mending_views(|| Writer::open_to_read(self, Check::Nodes(&[])).map(drop))
     }
 
@@ -92,7 +102,7 @@ impl Engine {
         }
         // One request catches up for all that wait, so that they do not crowd out the writer.
         let _following = self.job_lock("follow", Caller::Person)?;
-        if is_current()? { Ok(()) } else { self.open_for_serving() }
+        if is_current()? { Ok(()) } else { self.catch_up() }
     }
 }
 

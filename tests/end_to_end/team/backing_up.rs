@@ -7,7 +7,9 @@ use crate::harness::{World, assert_holds, assert_lacks};
 
 #[test]
 fn a_member_proposes_again_what_a_restored_server_has_lost() {
-    let mut server = Server::start(&World::new());
+    let world = World::new();
+    world.with("SPOR_HOME", world.root.join("server")).write_node("task-filed", "task", "From before the team", "");
+    let mut server = Server::start(&world);
     let member = server.admin();
     member.spor("add --type decision --id dec-before Prices are whole cents");
     let backup = server.back_up();
@@ -22,7 +24,7 @@ fn a_member_proposes_again_what_a_restored_server_has_lost() {
     member.spor("sync");
     assert_holds(&newcomer.spor("get dec-after"), &["same card"]);
     let has_file = |id: &str| server.world.node_path(id).exists();
-    member.eventually("the server's files", || has_file("dec-before") && has_file("dec-after"));
+    member.eventually("the server's files", || ["task-filed", "dec-before", "dec-after"].into_iter().all(has_file));
     for world in [&member, &server.world] {
         world.spor("verify");
     }

@@ -87,6 +87,9 @@ impl Server {
     /// On the port that it had before.
     pub fn restart(&mut self) {
         self.kill();
+        if let Some(database) = &self.database {
+            self.world = self.world.with("SPOR_DATABASE", &database.url);
+        }
         let address = self.url.strip_prefix("http://").unwrap_or("127.0.0.1:0");
         let log = std::fs::OpenOptions::new().create(true).append(true).open(self.log_path()).unwrap();
         let mut command = self.world.command(SPOR, &format!("serve --listen {address} {}", self.flags));

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Barrier, Mutex};
 
 use reqwest::Method;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use serde_json::{Value, json};
 
 use super::Server;
@@ -25,10 +25,6 @@ fn invite(api: &Api, name: &str) -> Option<Value> {
     let invitation = json!({"name": name, "email": format!("{name}@example.com")});
     let response = api.request(Method::POST, "/v1/admin/tokens").json(&invitation).send().ok()?;
     response.error_for_status().ok()?.json().ok()
-}
-
-fn signal(server: &Server, signal: Signal) {
-    kill_process(Pid::from_child(server.process.as_ref().unwrap()), signal).unwrap();
 }
 
 /// Ends the load even if the test fails, as the scope would otherwise wait for ever.
@@ -136,10 +132,12 @@ fn a_server_that_hangs_loses_its_turn() {
         let waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'spor_events'::regclass
             AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
         one.world.eventually("the write", || database.ask(waiting) != "0");
-        signal(&one, Signal::STOP);
+        let pid = Pid::from_child(one.process.as_ref().unwrap());
+        kill_process(pid, Signal::STOP).unwrap();
+        waitpid(Some(pid), WaitOptions::UNTRACED).unwrap();
         database.ask("COMMIT");
         let passed = (0..3).any(|_| invite(&apis[1], "passing").is_some());
-        signal(&one, Signal::CONT);
+        kill_process(pid, Signal::CONT).unwrap();
         assert!(passed, "{}", two.log());
         stuck.join().unwrap()
     });
