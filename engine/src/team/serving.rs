@@ -70,7 +70,7 @@ impl Engine {
 
     /// Repairs and catches up a server's store. Its requests read the views as they are, so this comes first.
     pub fn open_for_serving(&self) -> Result<()> {
-        self.catch_up()?;
+        self.bring_views_up_to_date()?;
         // Nodes that were taken in from files count as written, though a new server or a restored one has none.
         let has_nodes = self.read(Check::Nodes(&[]), |graph| Ok(graph.totals()?.nodes > 0))?;
         if has_nodes && self.home.folder.names().is_ok_and(|names| names.is_empty()) {
@@ -79,7 +79,7 @@ impl Engine {
         Ok(())
     }
 
-    fn catch_up(&self) -> Result<()> {
+    fn bring_views_up_to_date(&self) -> Result<()> {
         self.mending_views(|| Writer::open_to_read(self, Check::Nodes(&[])).map(drop))
     }
 
@@ -102,7 +102,7 @@ impl Engine {
         }
         // One request catches up for all that wait, so that they do not crowd out the writer.
         let _following = self.job_lock("follow", Caller::Person)?;
-        if is_current()? { Ok(()) } else { self.catch_up() }
+        if is_current()? { Ok(()) } else { self.bring_views_up_to_date() }
     }
 }
 
