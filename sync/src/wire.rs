@@ -66,7 +66,7 @@ pub fn decode<T: DeserializeOwned>(packed: impl Read, limit: usize) -> Result<T,
 mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
-    use spor_engine::team::{Change, Proposal, Request};
+    use spor_engine::team::{Change, MOST_CHANGES, MOST_PROPOSALS, Proposal, Request};
     use spor_journal::EventId;
 
     use super::*;
@@ -99,6 +99,17 @@ mod tests {
             packed[at] ^= 1u8 << bit;
             prop_assert!(read(&packed).is_none_or(|read| read == request));
         }
+    }
+
+    #[test]
+    fn a_list_past_its_limit_is_kept_only_far_enough_to_be_refused() {
+        let change = Change { kind: String::new(), version: 1, body: Vec::new(), cause: None };
+        let empty = Proposal { id: EventId([0; 32]), person: None, after: Vec::new(), changes: Vec::new() };
+        let mut proposals = vec![empty; MOST_PROPOSALS + 9];
+        proposals[0].changes = vec![change; MOST_CHANGES + 9];
+        let packed = encode(&Request { proposals, ..Request::default() });
+        let read = decode::<Request>(packed.as_slice(), LARGEST_REQUEST).unwrap().proposals;
+        assert_eq!((read.len(), read[0].changes.len()), (MOST_PROPOSALS + 1, MOST_CHANGES + 1));
     }
 
     #[test]

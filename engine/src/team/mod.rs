@@ -4,6 +4,7 @@
 //! takes it to the server, where [`Engine::commit_group`] checks it as any write and answers it. The server's other
 //! doors put their writes through that same call.
 
+mod bounded;
 mod claims;
 mod commit;
 mod contact;

@@ -9,6 +9,7 @@ use spor_projections::event::{Fact, GRAPH, LOCAL, OUTBOX, ProposalMade};
 use spor_projections::team::Proposed;
 
 use super::Member;
+use super::bounded::one_over;
 use crate::leases::Lease;
 use crate::write::Batch;
 use crate::{Result, refuse};
@@ -25,6 +26,7 @@ pub struct Request {
     pub cursor: Option<EventId>,
     /// About how many bytes of events to send back.
     pub page_bytes: u64,
+    #[serde(deserialize_with = "one_over::<_, _, MOST_PROPOSALS>")]
     pub proposals: Vec<Proposal>,
 }
 
@@ -35,6 +37,7 @@ pub struct Proposal {
     pub person: Option<String>,
     /// Proposals that must have been accepted first.
     pub after: Vec<EventId>,
+    #[serde(deserialize_with = "one_over::<_, _, MOST_CHANGES>")]
     pub changes: Vec<Change>,
 }
 
