@@ -12,8 +12,10 @@ mod load;
 mod mcp;
 mod pages;
 mod report;
+mod routes;
 mod spar;
 mod store;
+mod team;
 
 use itertools::Itertools;
 
@@ -21,10 +23,10 @@ use crate::bench::Bench;
 
 const SIZES: [usize; 3] = [100, 10_000, 100_000];
 
-type Part<Measure> = (&'static str, Measure);
+type OnAGraph = fn(&Bench, usize);
 
 /// For each size these take turns on one home, which has that many nodes.
-const ON_A_GRAPH: &[Part<fn(&Bench, usize)>] = &[
+const ON_A_GRAPH: &[(&str, OnAGraph)] = &[
     ("store", store::measure),
     ("hooks", hooks::measure),
     ("commands", commands::measure),
@@ -32,10 +34,11 @@ const ON_A_GRAPH: &[Part<fn(&Bench, usize)>] = &[
     ("pages", pages::measure),
     ("load", load::measure),
     ("baselines", baselines::measure),
+    ("team", team::measure),
 ];
 
 /// These make their own data.
-const ALONE: &[Part<fn()>] = &[("history", history::measure), ("spar", spar::measure)];
+const ALONE: &[(&str, fn())] = &[("history", history::measure), ("spar", spar::measure)];
 
 fn main() {
     let arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with('-'));
