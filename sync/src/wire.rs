@@ -108,7 +108,7 @@ mod tests {
     #[test]
     fn a_list_past_its_limit_is_kept_only_far_enough_to_be_refused() {
         let change = Change { kind: String::new(), version: 1, body: Vec::new(), cause: None };
-        let empty = Proposal { id: EventId([0; 32]), person: None, after: Vec::new(), changes: Vec::new() };
+        let empty = Proposal { id: EventId([0; 32]), proposer: None, after: Vec::new(), changes: Vec::new() };
         let mut proposals = vec![empty; MOST_PROPOSALS + 9];
         proposals[0].changes = vec![change; MOST_CHANGES + 9];
         let packed = encode(&Request { proposals, ..Request::default() });
