@@ -1,12 +1,17 @@
 //! Team mode, with a real server on a free loopback port.
 
 mod api;
+mod authority;
 mod backing_up;
+mod costs;
 mod database;
 mod joining;
 mod link;
+mod mcp;
 mod offline;
+mod operating;
 mod postgres;
+mod rest;
 mod several_servers;
 mod simulation;
 mod tokens;
@@ -87,6 +92,9 @@ impl Server {
     /// On the port that it had before.
     pub fn restart(&mut self) {
         self.kill();
+        if let Some(database) = &self.database {
+            self.world = self.world.with("SPOR_DATABASE", &database.url);
+        }
         let address = self.url.strip_prefix("http://").unwrap_or("127.0.0.1:0");
         let log = std::fs::OpenOptions::new().create(true).append(true).open(self.log_path()).unwrap();
         let mut command = self.world.command(SPOR, &format!("serve --listen {address} {}", self.flags));
