@@ -130,7 +130,8 @@ fn a_marker_binds_the_graph_in_local_mode_only() {
 
     scratch.set("SPOR_SERVER", "https://spor.example");
     let workspace = scratch.at("code/shop/src");
-    assert_eq!((workspace.mode(), workspace.graph_home), (Mode::Remote, scratch.path("home/mine")));
+    assert_eq!(workspace.mode(), Mode::Remote);
+    assert_eq!(workspace.graph_home.parent(), Some(&*scratch.path("home/mine/remotes")));
 }
 
 #[test]

@@ -23,7 +23,8 @@ fn guarded_values_wait_for_approval() {
     let after = scratch.at("shop/src");
     assert_eq!(after.problems, []);
     assert_eq!(after.config.distill.cmd.as_deref(), Some("./model"));
-    assert_eq!(after.graph_home, scratch.path("graph"));
+    assert_eq!(after.config.home, Some(scratch.path("graph")));
+    assert_eq!(after.graph_home, after.team.as_ref().unwrap().replica_in(&after.personal_home));
 
     assert_eq!(after.distrust().unwrap(), [scratch.path("shop/.spor.json")]);
     assert_eq!(scratch.at("shop").config.distill.cmd, None);
