@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use spor_engine::code::{Checkout, Code, Commit, Extent, Followed, Message, Step, Stored, Trunk};
-use spor_engine::{Caller, Check, Drained, Error, Result};
-use spor_workspace::{Activation, CodeRepo, Version, Workspace};
+use spor_engine::{Caller, Check, Error, Result};
+use spor_workspace::{CodeRepo, Version, Workspace};
 
 use crate::context::Context;
 
@@ -21,18 +21,6 @@ impl<'a> Git<'a> {
 }
 
 impl Context {
-    /// Unasked, we look only at a repo that has opted in. One that git cannot read holds up no other work.
-    pub fn drain_code(&self, caller: Caller, extent: Extent, drained: &mut Drained) -> Result<()> {
-        if caller == Caller::Background && self.site.workspace.activation != Activation::Enabled {
-            return Ok(());
-        }
-        match self.follow_code(caller, extent, &mut drained.code) {
-            Err(Error::Refused(reason)) => drained.failures.push(format!("could not read the code repo: {reason}")),
-            followed => followed?,
-        }
-        Ok(())
-    }
-
     /// Brings links and freshness up to date with the repo that we are in, if we are in one.
     pub fn follow_code(&self, caller: Caller, extent: Extent, followed: &mut Followed) -> Result<()> {
         let workspace = &self.site.workspace;

@@ -1,24 +1,21 @@
 //! Everything that a command runs against, resolved once.
 
-use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
-use spor_engine::code::Extent;
 use spor_engine::leases::Holder;
 use spor_engine::queue::Filter;
-use spor_engine::team::{Effort, Team};
-use spor_engine::{Caller, Check, Denial, Drained, Engine, Home, read_folder};
+use spor_engine::team::Team;
+use spor_engine::{Check, Engine, Home, read_folder};
 use spor_hook::{Launcher, Site};
 use spor_projections::Graph;
 use spor_projections::graph::Portion;
 use spor_projections::markdown::Folder;
-use spor_sync::{Client, wire};
+use spor_sync::Client;
 use spor_workspace::{Activation, Env, is_slug, slug_of};
 
-use crate::{models, output, wiring};
+use crate::{output, wiring};
 
 pub struct Context {
     pub env: Env,
@@ -130,71 +127,6 @@ impl Context {
             None if self.engine.home.exists() && self.site.workspace.in_git => self.site.remembered_slug(graph),
             None => self.site.workspace.project(Vec::new),
         }
-    }
-
-    /// The code comes first, so that no model holds up a link, and again after the models, for the nodes that they made.
-    pub fn drain(&self, caller: Caller) -> spor_engine::Result<Drained> {
-        let mut drained = Drained::default();
-        self.drain_outbox(caller, &mut drained)?;
-        // Hooks can start drains faster than they finish. The turn ends before any slow model is called.
-        if caller == Caller::Background && self.engine.home.exists() {
-            let Some(_turn) = self.engine.take_turn(&self.kind_of_drain())? else { return Ok(drained) };
-            self.drain_code(caller, Extent::Changed, &mut drained)?;
-            self.engine.drain_files(caller, &mut drained)?;
-        } else {
-            self.drain_code(caller, Extent::EveryNode, &mut drained)?;
-        }
-        self.engine.drain(caller, &models::Configured { env: &self.env }, &mut drained)?;
-        for folder in std::mem::take(&mut drained.folders) {
-            let there = self.at(Path::new(&folder));
-            if there.engine.home.dir == self.engine.home.dir {
-                there.drain_code(caller, Extent::Changed, &mut drained)?;
-                if there.engine.take_left_work() {
-                    self.engine.drain_files(caller, &mut drained)?;
-                }
-            }
-        }
-        match self.send_calls() {
-            Err(error) if error.is_refusal() || error.denial().is_some() => {
-                drained.waiting.insert(format!("the figures of model calls are not sent: {error}"));
-            }
-            sent => sent?,
-        }
-        Ok(drained)
-    }
-
-    /// In a team, tells the server what our model calls have cost.
-    pub fn send_calls(&self) -> spor_engine::Result<()> {
-        let Ok(server) = self.client() else { return Ok(()) };
-        self.engine.send_calls(|calls| server.post(wire::CALLS, &serde_json::json!({"calls": calls})).map(drop))
-    }
-
-    /// A server that is away holds up none of the other work.
-    fn drain_outbox(&self, caller: Caller, drained: &mut Drained) -> spor_engine::Result<()> {
-        if self.engine.remote().is_none() {
-            return Ok(());
-        }
-        let turn = (caller == Caller::Background).then(|| self.engine.take_turn("sync")).transpose()?;
-        if matches!(turn, Some(None)) {
-            return Ok(());
-        }
-        match self.engine.sync(Effort::Full) {
-            Ok(synced) => drained.done.extend(synced.describe()),
-            Err(error) if error.denial() == Some(Denial::Unavailable) => drained.waiting.extend([error.to_string()]),
-            Err(error) => return Err(error),
-        }
-        self.engine.renew_claims_at_work()
-    }
-
-    /// Drains stand in for each other only if they see the same code and would choose the same model.
-    fn kind_of_drain(&self) -> String {
-        let settings = self
-            .env
-            .iter()
-            .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SPOR_") && *name != "SPOR_SESSION_ID");
-        let mut hasher = DefaultHasher::new();
-        (&self.site.workspace.root, settings.collect::<BTreeSet<_>>()).hash(&mut hasher);
-        format!("{:016x}", hasher.finish())
     }
 
     /// [`Self::finish`] for a server, which outlives its drains.

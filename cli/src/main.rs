@@ -4,6 +4,7 @@ mod arguments;
 mod checkout;
 mod commands;
 mod context;
+mod draining;
 mod help;
 mod input;
 mod models;

@@ -116,6 +116,11 @@ pub fn remove_files_older_than(folder: &Path, age: std::time::Duration) -> std::
     Ok(())
 }
 
+/// A small state file that we can do without: if it is missing or damaged, it counts as empty.
+pub(crate) fn read_json<T: serde::de::DeserializeOwned + Default>(path: &Path) -> T {
+    serde_json::from_slice(&std::fs::read(path).unwrap_or_default()).unwrap_or_default()
+}
+
 /// Replaces a small state file whole, so that a reader never sees half of it. Its writers must take turns.
 pub(crate) fn replace_json(path: &Path, value: &impl serde::Serialize) -> std::io::Result<()> {
     let draft = path.with_extension("new");

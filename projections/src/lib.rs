@@ -34,6 +34,7 @@ pub mod tables;
 pub mod team;
 #[cfg(test)]
 mod testing;
+mod units;
 mod views;
 pub mod work;
 
@@ -43,4 +44,5 @@ pub use graph::Graph;
 pub use plural::counted;
 pub use scripts::Scripts;
 pub use tables::Tables;
+pub use units::{DAY_MS, MINUTE_MS};
 pub use views::{Views, ViewsWriter, guarded, views_path};

@@ -31,7 +31,7 @@ impl Blame {
             _ if is_sha(typed) => None,
             Some(Err(error)) => return Err(error.into()),
             None => bail!(
-                "'{}' is not 7 to 40 hex digits; run this inside the repo to name a revision",
+                "'{}' is not 7 to 64 hex digits; run this inside the repo to name a revision",
                 one_line(typed, 60)
             ),
         };

@@ -16,8 +16,8 @@ use spor_workspace::Mode;
 
 use super::Format;
 use super::install::wirings;
+use super::standing::Standing;
 use super::status::why_off;
-use super::team::Standing;
 use crate::context::Context;
 use crate::{models, output, say};
 

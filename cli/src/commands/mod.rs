@@ -34,6 +34,7 @@ mod search;
 mod serve;
 mod setup;
 mod share;
+mod standing;
 mod status;
 mod team;
 mod team_mcp;

@@ -8,7 +8,7 @@ use spor_workspace::{Activation, Mode};
 
 use super::Format;
 use super::install::{Wiring, wirings};
-use super::team::Standing;
+use super::standing::Standing;
 use crate::context::Context;
 use crate::{output, say};
 

@@ -1,10 +1,8 @@
-//! `join`, `whoami` and `auth`, and what `status` and `doctor` say of a team's server.
+//! `join`, `whoami` and `auth`.
 
 use anyhow::{Result, anyhow, bail};
-use serde::Serialize;
 use serde_json::{Value, json};
 use spor_engine::Check;
-use spor_engine::ports::{iso, wall_clock};
 use spor_engine::team::{Effort, Fault};
 use spor_engine::text::{counted, one_line};
 use spor_workspace::{Credential, Credentials, Secret, server_address};
@@ -64,7 +62,7 @@ pub fn join(context: &Context, server: &str, token: &str, org: Option<&str>) -> 
     (me["server"], me["org"]) = (json!(server), json!(org));
     let mut line = format!("joined {server} ({org}) as {}", identity(&me));
 
-    let joined = Context::new(&workspace.cwd, context.env.clone(), context.launcher);
+    let joined = context.at(&workspace.cwd);
     if joined.site.workspace.team.as_ref().is_none_or(|team| team.server != server || team.token != credential.token) {
         output::note("warning: another setting decides which graph is used here; `spor status` shows it");
         return Ok((me, line));
@@ -81,7 +79,7 @@ pub fn join(context: &Context, server: &str, token: &str, org: Option<&str>) -> 
     Ok((me, line))
 }
 
-fn identity(me: &Value) -> String {
+pub fn identity(me: &Value) -> String {
     let field = |key: &str| one_line(me[key].as_str().unwrap_or_default(), 120);
     let admin = if me["is_admin"] == true { ", admin" } else { "" };
     let agent = me["agent"].as_str().map(|_| format!(", through {}", field("agent"))).unwrap_or_default();
@@ -130,9 +128,8 @@ const NONE_STORED: &str = "no credentials are stored; `spor join <url> <token>` 
 pub struct Auth {
     #[command(subcommand)]
     action: Option<AuthAction>,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 #[derive(clap::Subcommand)]
@@ -182,80 +179,6 @@ impl Auth {
                 (line, json!({"org": tenant.org, "server": tenant.server, "default": is_default}))
             })
             .unzip();
-        Format { json: self.json }
-            .report(&rows, &if lines.is_empty() { NONE_STORED.to_owned() } else { lines.join("\n") })
-    }
-}
-
-/// How a replica stands with its server.
-#[derive(Serialize)]
-pub struct Standing {
-    server: String,
-    /// `OK`, `OFFLINE` or `AUTH FAILED`.
-    health: &'static str,
-    /// `valid`, `REJECTED`, `MISSING`, or `present` if the server could not be asked.
-    token: &'static str,
-    identity: Option<String>,
-    pub problem: Option<String>,
-    pub outbox: usize,
-    outbox_since: Option<String>,
-    pub dead_letters: usize,
-    synced_at: Option<String>,
-    #[serde(skip)]
-    age_seconds: Option<i64>,
-}
-
-impl Standing {
-    /// Asks the server, and syncs if it answers. `None` outside a team.
-    pub fn of(context: &Context) -> Option<Self> {
-        let (server, engine) = (context.site.workspace.team.as_ref()?.server.clone(), &context.engine);
-        let asked = context.client().map(|client| client.identity());
-        let (health, token, problem) = match &asked {
-            Ok(Ok(_)) => ("OK", "valid", engine.sync(Effort::Brief).err().map(|error| error.to_string())),
-            Ok(Err(fault @ Fault::Unauthorised(_))) => ("AUTH FAILED", "REJECTED", Some(format!("{server} {fault}"))),
-            Ok(Err(fault)) => ("OFFLINE", "present", Some(format!("{server} {fault}"))),
-            Err(error) => ("AUTH FAILED", "MISSING", Some(error.to_string())),
-        };
-        let waiting = engine.read(Check::Nodes(&[]), |graph| {
-            let (tables, outbox) = (graph.tables(), graph.tables().outbox()?);
-            let oldest = outbox.first().map(|oldest| tables.proposal_at(*oldest)).transpose()?.unwrap_or_default();
-            Ok((outbox.len(), oldest.first().map(|event| iso(event.envelope.time)), tables.dead_letters()?.len()))
-        });
-        let problem = problem.or(waiting.as_ref().err().map(ToString::to_string));
-        let (outbox, outbox_since, dead_letters) = waiting.unwrap_or_default();
-        let synced_at = engine.home.contact().synced_at;
-        let identity = asked.ok().and_then(Result::ok).map(|me| identity(&me)).or(engine.member().map(|it| it.actor()));
-        let age_seconds = synced_at.map(|at| (wall_clock() - at).max(0) / 1000);
-        let synced_at = synced_at.map(iso);
-        Some(Self {
-            server,
-            health,
-            token,
-            identity,
-            problem,
-            outbox,
-            outbox_since,
-            dead_letters,
-            synced_at,
-            age_seconds,
-        })
-    }
-
-    pub fn lines(&self) -> [(&'static str, String); 7] {
-        let since = self.outbox_since.as_ref().map(|since| format!(", the oldest from {since}")).unwrap_or_default();
-        let age = |seconds: i64| match seconds {
-            ..120 => format!("{seconds} s"),
-            120..7200 => format!("{} min", seconds / 60),
-            _ => format!("{} h", seconds / 3600),
-        };
-        [
-            ("server", self.server.clone()),
-            ("health", self.health.to_owned()),
-            ("token", self.token.to_owned()),
-            ("identity", self.identity.clone().unwrap_or_else(|| "unknown".to_owned())),
-            ("outbox", format!("{} queued{since}", counted(self.outbox, "change"))),
-            ("refused", counted(self.dead_letters, "dead letter")),
-            ("synced", self.age_seconds.map_or("never".to_owned(), |seconds| format!("{} ago", age(seconds)))),
-        ]
+        self.format.report(&rows, &if lines.is_empty() { NONE_STORED.to_owned() } else { lines.join("\n") })
     }
 }

@@ -9,9 +9,10 @@ use jiff::Span;
 use jiff::civil::Date;
 use serde::Serialize;
 use spor_journal::Snapshot;
+use spor_projections::DAY_MS;
 use spor_projections::Graph;
 use spor_projections::graph::Facet;
-use spor_projections::queue::score::{DAY_MS, round};
+use spor_projections::queue::score::round;
 
 use crate::Result;
 use crate::ports::{iso, local};

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use spor_journal::Snapshot;
+use spor_projections::DAY_MS;
 use spor_projections::Graph;
 use spor_projections::event::{Baseline, CommitRead, Freshness, FreshnessChanged, Outdated};
 use spor_projections::graph::{Facet, Head};
-use spor_projections::queue::score::DAY_MS;
 
 use super::branches::Branches;
 use super::drift::{Anchor, Fate, History};

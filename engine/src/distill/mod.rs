@@ -34,7 +34,7 @@ pub use review::{Verdict, Waiting, WaitingKind, waiting};
 /// The wait before each retry. After the last, only a drain run by hand tries again.
 const RETRY_DELAYS: [Duration; 2] = [Duration::from_secs(60), Duration::from_secs(15 * 60)];
 /// A session that has waited this long for a model is dropped. Hosts delete their transcripts about then.
-const EXPIRES_AFTER_MS: i64 = 30 * 24 * 3_600_000;
+const EXPIRES_AFTER_MS: i64 = 30 * spor_projections::DAY_MS;
 /// Held by the one background drain that stays for a debounced session's end.
 const WAITER: &str = "wait";
 const WAITER_POLL: Duration = Duration::from_millis(500);

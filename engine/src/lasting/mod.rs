@@ -9,12 +9,11 @@ use std::fmt::Debug;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use spor_projections::Graph;
+use spor_projections::MINUTE_MS;
 use spor_projections::platform::Watch;
 
 use crate::{Check, Engine, Result};
 pub use last_past::LastPast;
-
-const MINUTE_MS: i64 = 60_000;
 
 /// Files that come and go show in the folder's own time, which every read checks. An edit in place does not.
 #[derive(Default)]

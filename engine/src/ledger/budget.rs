@@ -7,14 +7,15 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use spor_journal::Store;
+use spor_projections::DAY_MS;
 use spor_projections::event::Call;
-use spor_projections::ledger::{DAY, Ledger, Tally, call_key};
+use spor_projections::ledger::{Ledger, Tally, call_key};
 use spor_projections::{Views, guarded};
 
 use super::files;
 use super::record::{self, Content};
 use crate::engine::PATIENCE;
-use crate::home::replace_json;
+use crate::home::{read_json, replace_json};
 use crate::moment::day_around;
 use crate::text::counted;
 use crate::{Check, Engine, Home, Result};
@@ -93,7 +94,7 @@ impl Budget {
 
     /// The homes that have made calls. If the list is lost, each joins it again with its next call.
     fn graphs(&self) -> BTreeSet<PathBuf> {
-        serde_json::from_slice(&std::fs::read(self.graphs_path()).unwrap_or_default()).unwrap_or_default()
+        read_json(&self.graphs_path())
     }
 
     fn enrol(&self, home: PathBuf) -> std::io::Result<()> {
@@ -115,7 +116,7 @@ fn real(dir: &std::path::Path) -> PathBuf {
 fn calls_in(home: &Home, day: &Range<i64>) -> Vec<Call> {
     let mut calls = Vec::new();
     // A file may have been named in another time zone.
-    for name in [day.start - DAY / 2, day.start, day.end].map(files::file_name) {
+    for name in [day.start - DAY_MS / 2, day.start, day.end].map(files::file_name) {
         let Ok(file) = std::fs::File::open(files::folder(home).join(&name)) else { continue };
         for line in record::lines(&name, BufReader::new(file), 0).map_while(|line| line.ok()) {
             if let Content::Call(call) = line.content {

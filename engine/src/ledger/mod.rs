@@ -14,8 +14,9 @@ use std::collections::BTreeMap;
 
 pub use budget::{Budget, SpentToday};
 pub use prices::{Price, Prices};
+use spor_projections::DAY_MS;
+use spor_projections::ledger::Ledger;
 pub use spor_projections::ledger::{ALL_TIME, Filter, Label, Tally};
-use spor_projections::ledger::{DAY, Ledger};
 
 use crate::moment::{day_around, zone_name};
 use crate::ports::local;
@@ -51,9 +52,8 @@ pub struct Costs {
 pub struct SourceHealth {
     pub calls: u64,
     pub failures: u64,
-    /// Milliseconds since the epoch, as are the other times.
+    /// Milliseconds since the epoch.
     pub last_success: Option<i64>,
-    pub last_failure: Option<i64>,
     pub last_error: Option<String>,
 }
 
@@ -91,13 +91,13 @@ impl Engine {
         self.sync_call_files()?;
         self.read(Check::Nodes(&[]), |graph| {
             let mut sources: BTreeMap<String, SourceHealth> = BTreeMap::new();
-            for call in Ledger(graph.tables()).calls(self.clock.now() - HEALTH_DAYS * DAY..ALL_TIME.end)? {
+            for call in Ledger(graph.tables()).calls(self.clock.now() - HEALTH_DAYS * DAY_MS..ALL_TIME.end)? {
                 let call = call?;
                 let source = sources.entry(call.source).or_default();
                 source.calls += 1;
                 if call.error.is_some() {
                     source.failures += 1;
-                    (source.last_failure, source.last_error) = (Some(call.time), call.error);
+                    source.last_error = call.error;
                 } else if call.finished {
                     source.last_success = Some(call.time);
                 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use spor_projections::DAY_MS;
 use spor_projections::event::{Call, CallsImported};
-use spor_projections::ledger::{ALL_TIME, DAY, Ledger, call_key};
+use spor_projections::ledger::{ALL_TIME, Ledger, call_key};
 
-use crate::home::replace_json;
+use crate::home::{read_json, replace_json};
 use crate::redact::redact;
 use crate::text::one_line;
 use crate::{Check, Engine, Result, deny, refuse};
@@ -36,9 +37,9 @@ impl Engine {
     /// Hands `send` the finished calls that the server may lack, a page at a time.
     pub fn send_calls(&self, send: impl Fn(&[Call]) -> Result<()>) -> Result<()> {
         let file = self.calls_sent_file();
-        let mut sent: Sent = serde_json::from_slice(&std::fs::read(&file).unwrap_or_default()).unwrap_or_default();
+        let mut sent: Sent = read_json(&file);
         // A call that began since then may be running still.
-        let settled = self.clock.now() - DAY;
+        let settled = self.clock.now() - DAY_MS;
         let unsent = self.read(Check::Nodes(&[]), |graph| {
             let mut calls = Vec::new();
             for call in Ledger(graph.tables()).calls(sent.before.min(settled)..ALL_TIME.end)? {

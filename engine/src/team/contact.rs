@@ -9,7 +9,7 @@ use spor_projections::Tables;
 
 use super::Member;
 use crate::engine::PATIENCE;
-use crate::home::replace_json;
+use crate::home::{read_json, replace_json};
 use crate::leases::Lease;
 use crate::text::counted;
 use crate::{Engine, Home, Result};
@@ -42,7 +42,7 @@ impl Home {
     }
 
     pub fn contact(&self) -> Contact {
-        serde_json::from_slice(&std::fs::read(self.contact_file()).unwrap_or_default()).unwrap_or_default()
+        read_json(&self.contact_file())
     }
 
     /// What a session on a replica should pass on to its user, as nothing else would tell them.

@@ -26,7 +26,7 @@ impl Engine {
         for head in personal.heads("")? {
             let head = head?;
             // A briefing quotes other projects' nodes.
-            if head.stamp().is_some() && scope.contains(&head) && head.kind() != "briefing" {
+            if scope.contains(&head) && head.kind() != "briefing" {
                 waiting.extend(personal.text(head.id())?.map(|text| (head.id().to_owned(), text)));
             }
         }

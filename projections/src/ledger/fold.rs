@@ -76,7 +76,7 @@ impl LedgerFold {
             *self.sums.entry([&period[..], &labels].concat()).or_default() += tally;
             *self.session_sums.entry([&period[..], &session].concat()).or_default() += tally;
         }
-        let quarter = (call.time.rem_euclid(DAY) / QUARTER_HOUR) as u8;
+        let quarter = (call.time.rem_euclid(DAY_MS) / QUARTER_HOUR) as u8;
         for scope in [None, Some(project)] {
             *self.quarters.entry(quarters_key(scope, call.time)).or_default().entry(quarter).or_default() += tally;
         }

@@ -13,14 +13,14 @@ use std::ops::{Bound, Range};
 
 pub use tally::Tally;
 
+use crate::DAY_MS;
 use crate::Result;
 use crate::event::Call;
 use crate::tables::{Table, Tables, decode, key};
 
 const QUARTER_HOUR: i64 = 15 * 60 * 1000;
-pub const DAY: i64 = 96 * QUARTER_HOUR;
 /// The lengths of the summed periods, longest first.
-const PERIODS: [i64; 3] = [1024 * DAY, 32 * DAY, DAY];
+const PERIODS: [i64; 3] = [1024 * DAY_MS, 32 * DAY_MS, DAY_MS];
 pub const ALL_TIME: Range<i64> = -(1 << 52)..1 << 52;
 
 /// By [`call_key`].
@@ -190,11 +190,11 @@ fn time_ending(key: &[u8]) -> i64 {
 }
 
 fn period_key(length: i64, time: i64) -> Vec<u8> {
-    [&((length / DAY) as u16).to_be_bytes()[..], &time_key(floor(time, length))].concat()
+    [&((length / DAY_MS) as u16).to_be_bytes()[..], &time_key(floor(time, length))].concat()
 }
 
 /// One project's row for a day, or the row of all projects together.
 fn quarters_key(project: Option<&str>, time: i64) -> Vec<u8> {
     let scope = project.map_or_else(|| key(["all"]), |project| key(["project", project]));
-    [&scope[..], &time_key(floor(time, DAY))].concat()
+    [&scope[..], &time_key(floor(time, DAY_MS))].concat()
 }

@@ -11,7 +11,7 @@ fn event(fact: impl Into<Fact>, time: i64, position: usize) -> Event {
 /// Clustered, so that periods are shared and the same call comes twice.
 fn time() -> impl Strategy<Value = i64> {
     (prop::sample::select(vec![-1, 0, 1, 31, 32, 40, 1023, 1024, 3000]), 0..6i64, 0..3i64)
-        .prop_map(|(day, step, jitter)| day * DAY + step * 19 * QUARTER_HOUR + jitter * 400_000)
+        .prop_map(|(day, step, jitter)| day * DAY_MS + step * 19 * QUARTER_HOUR + jitter * 400_000)
 }
 
 fn call() -> impl Strategy<Value = Call> {
@@ -52,10 +52,10 @@ proptest! {
             matching().for_each(|call| *expected.entry(label.of(call).into()).or_default() += Tally::of(call));
             prop_assert_eq!(Ledger(&pieces).by_label(label, &filter).unwrap(), expected);
         }
-        let midnight = |time| floor(time + offset, DAY) - offset;
+        let midnight = |time| floor(time + offset, DAY_MS) - offset;
         let mut expected: BTreeMap<i64, Tally> = BTreeMap::new();
         matching().for_each(|call| *expected.entry(midnight(call.time)).or_default() += Tally::of(call));
-        prop_assert_eq!(Ledger(&pieces).by_day(&filter, |time| midnight(time)..midnight(time) + DAY).unwrap(), expected);
+        prop_assert_eq!(Ledger(&pieces).by_day(&filter, |time| midnight(time)..midnight(time) + DAY_MS).unwrap(), expected);
     }
 }
 
@@ -72,7 +72,7 @@ fn a_start_counts_unpriced_until_its_outcome_replaces_it() {
     for (position, cost) in [(1, 0.25), (2, 0.5)] {
         let model = Some("answered".into());
         let outcome = CallFinished { model, usage: None, cost_usd: Some(cost), latency_ms: 1, error: None };
-        let mut finish = event(outcome, 2 * DAY, position);
+        let mut finish = event(outcome, 2 * DAY_MS, position);
         finish.envelope.cause = Some(start.id);
         tables.fold([&finish]).unwrap();
     }

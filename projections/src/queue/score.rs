@@ -1,9 +1,8 @@
 //! The terms of a queue item's score.
 
+use crate::DAY_MS;
 use crate::graph::Shelved;
 use crate::node::Header;
-
-pub const DAY_MS: i64 = 86_400_000;
 
 const PER_BLOCK: f64 = 3.0;
 const MAX_DEADLINE: f64 = 5.0;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::score::DAY_MS;
+use crate::DAY_MS;
 use crate::Result;
 use crate::git::name_and_email;
 use crate::graph::{Facet, Graph, Head};

@@ -1,9 +1,9 @@
 //! Clearing the state store of what has expired.
 
 use spor_engine::{Drained, Engine, Result};
+use spor_projections::DAY_MS;
 
 use super::Hub;
-use super::tokens::DAY_MS;
 
 /// Each kind of record, and how long it outlasts its `expires`. An old token still shows in its owner's list, and
 /// an old lease still says whom the next claim displaces.

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use spor_engine::team::{Member, State, acts_for};
 use spor_engine::{Check, Engine, Result, refuse};
+use spor_projections::DAY_MS;
 use spor_projections::node::parse_instant;
 
 const KEY_PREFIX: &str = "token/";
 const TOKEN_PREFIX: &str = "spor_pat_";
-pub const DAY_MS: i64 = 24 * 3_600_000;
 pub const YEAR_MS: i64 = 365 * DAY_MS;
 
 /// What a token allows. Times are milliseconds since the epoch.

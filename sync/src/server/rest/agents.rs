@@ -13,13 +13,14 @@ use spor_engine::team::owners;
 use spor_engine::text::{kebab, one_line};
 use spor_engine::write::NewNode;
 use spor_engine::{Check, Engine, Result, deny, lookup, refuse};
+use spor_projections::DAY_MS;
 use spor_projections::event::Via;
 use spor_projections::graph::Facet;
 use spor_projections::node::Edge;
 
 use super::tokens::{self, Terms};
 use super::{Created, Reply, created, is_on};
-use crate::server::tokens::{DAY_MS, Grant, YEAR_MS};
+use crate::server::tokens::{Grant, YEAR_MS};
 use crate::server::{Caller, Hub};
 
 const LONGEST_RUN_MS: i64 = 7 * DAY_MS;

@@ -13,13 +13,14 @@ use spor_engine::ports::local;
 use spor_engine::replies::given;
 use spor_engine::write::NewNode;
 use spor_engine::{Check, Engine, Result, lookup};
+use spor_projections::DAY_MS;
 use spor_projections::event::Via;
 use spor_projections::node::{Edge, parse_date};
 use tokio::sync::Semaphore;
 
 use super::{Created, Reply, created, slug};
 use crate::server::caller::blocking;
-use crate::server::tokens::{DAY_MS, hash_of};
+use crate::server::tokens::hash_of;
 use crate::server::{ApiError, Caller, Hub};
 
 /// Clients give up after 30 s. A slower model finishes after the answer.

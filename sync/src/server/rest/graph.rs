@@ -70,7 +70,7 @@ async fn status(caller: Caller, headers: HeaderMap, Query(flags): Query<Flags>) 
 
 async fn export(caller: Caller, Query(flags): Query<Flags>) -> Result<Response, ApiError> {
     if is_on(&flags.history) || is_on(&flags.auth) {
-        let message = "this route gives only the nodes; `spor log --export` on the server backs up their history";
+        let message = "this route gives only the nodes; `spor serve backup` on the server backs up their history";
         return Err(ApiError::new(StatusCode::NOT_IMPLEMENTED, "unimplemented", message));
     }
     let (gzip, turn) = (is_on(&flags.gzip), EXPORTS.acquire().await);
