@@ -58,9 +58,7 @@ fn a_disk_that_fills_up_loses_nothing_and_is_named_by_doctor() {
     let world = World::new();
     let disk = world.at(world.root.join("disk")).cwd;
     let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", "size=8m", "tmpfs"]).arg(&disk).status();
-    if !mounted.is_ok_and(|status| status.success()) {
-        return eprintln!("not run: this machine does not let us mount a tmpfs");
-    }
+    assert!(mounted.unwrap().success(), "this machine does not let us mount a tmpfs");
     let _mounted = Mounted(disk.clone());
     let world = world.with("SPOR_HOME", disk.join("graph"));
     sample(&world);
