@@ -15,7 +15,7 @@ use spor_hook::{Launcher, Site};
 use spor_projections::Graph;
 use spor_projections::graph::Portion;
 use spor_projections::markdown::Folder;
-use spor_sync::Client;
+use spor_sync::{Client, wire};
 use spor_workspace::{Activation, Env, is_slug, slug_of};
 
 use crate::{models, output, wiring};
@@ -46,6 +46,11 @@ impl Context {
         let client = site.workspace.team.as_ref().and_then(|team| wiring::client(team, &site.workspace).ok());
         let team = client.map_or(Team::Alone, |client| Team::Replica(Rc::new(client)));
         Self { engine: wiring::engine(home, site.clock).in_team(team), env, site, launcher }
+    }
+
+    /// The same caller in another folder, or in this one with its settings read afresh.
+    pub fn at(&self, folder: &Path) -> Self {
+        Self::new(folder, self.env.clone(), self.launcher)
     }
 
     /// The way to the team's server, for the commands that have no meaning without one.
@@ -141,7 +146,7 @@ impl Context {
         }
         self.engine.drain(caller, &models::Configured { env: &self.env }, &mut drained)?;
         for folder in std::mem::take(&mut drained.folders) {
-            let there = Self::new(Path::new(&folder), self.env.clone(), self.launcher);
+            let there = self.at(Path::new(&folder));
             if there.engine.home.dir == self.engine.home.dir {
                 there.drain_code(caller, Extent::Changed, &mut drained)?;
                 if there.engine.take_left_work() {
@@ -149,7 +154,19 @@ impl Context {
                 }
             }
         }
+        match self.send_calls() {
+            Err(error) if error.is_refusal() || error.denial().is_some() => {
+                drained.waiting.insert(format!("the figures of model calls are not sent: {error}"));
+            }
+            sent => sent?,
+        }
         Ok(drained)
+    }
+
+    /// In a team, tells the server what our model calls have cost.
+    pub fn send_calls(&self) -> spor_engine::Result<()> {
+        let Ok(server) = self.client() else { return Ok(()) };
+        self.engine.send_calls(|calls| server.post(wire::CALLS, &serde_json::json!({"calls": calls})).map(drop))
     }
 
     /// A server that is away holds up none of the other work.

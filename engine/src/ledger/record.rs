@@ -94,6 +94,7 @@ fn parse(line: &str, file: &str, offset: u64) -> Option<Call> {
         cost_usd: record.cost_usd.as_f64(),
         latency_ms: record.latency_ms.as_u64(),
         error: (!record.error.is_null()).then(|| text(&record.error).unwrap_or_else(|| "failed".into())),
+        person: None,
     })
 }
 
@@ -117,13 +118,12 @@ pub(super) fn render(call: &Call) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use spor_projections::ledger::{Tally, call_key};
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::testing::seeded(64))]
 
         #[test]
         fn a_written_call_is_read_back_whatever_precedes_it(

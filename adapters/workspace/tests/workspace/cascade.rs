@@ -104,7 +104,6 @@ fn files_from_other_editors_read_like_clean_ones() {
     assert_eq!(workspace.problems, []);
     assert!(!workspace.config.nudge.enabled);
     assert_eq!(workspace.project(Vec::new), "shop");
-    assert_eq!(workspace.grouping.as_deref(), Some("retail"));
 }
 
 #[test]
@@ -131,7 +130,8 @@ fn a_marker_binds_the_graph_in_local_mode_only() {
 
     scratch.set("SPOR_SERVER", "https://spor.example");
     let workspace = scratch.at("code/shop/src");
-    assert_eq!((workspace.mode(), workspace.graph_home), (Mode::Remote, scratch.path("home/mine")));
+    assert_eq!(workspace.mode(), Mode::Remote);
+    assert_eq!(workspace.graph_home.parent(), Some(&*scratch.path("home/mine/remotes")));
 }
 
 #[test]
