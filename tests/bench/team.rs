@@ -56,7 +56,7 @@ pub fn measure(bench: &Bench, nodes: usize) {
 impl Server {
     fn start(bench: &Bench) -> Self {
         let token = bench.output(&spor("serve init")).trim().to_owned();
-        let arguments = ["serve", "--listen", "127.0.0.1:0", "--rate", "1000000"];
+        let arguments = ["serve", "--listen", "127.0.0.1:0", "--rate-limit", "0"];
         let mut process = bench.command(SPOR).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, url, token, http: Client::builder().no_proxy().timeout(None).build().unwrap() }
