@@ -46,7 +46,7 @@ pub fn measure(bench: &Bench, server: &Server, nodes: usize) {
     row("POST /v1/digest", &|run| json!({"query": words(graph::some_decision(run, nodes), 20), "project": "orbit"}));
     row("POST /v1/nodes/batch", &|run| json!({"ids": (run..run + 20).map(id).collect::<Vec<_>>()}));
     row("POST /v1/nodes", &|run| json!({"nodes": [new_task(&format!("task-by-rest-{run}"), run)]}));
-    let edge = |run| json!({"type": "mentions", "to": id(run * 10)});
+    let edge = |run| json!({"type": "mentions", "to": id(graph::some_decision(run, nodes))});
     row("POST /v1/nodes/{id}/edges", &edge);
     row("DELETE /v1/nodes/{id}/edges", &edge);
     row("POST /v1/nodes/{id}/priority", &|run| json!({"priority": format!("p{}", 1 + run % 3)}));
@@ -66,5 +66,4 @@ pub fn measure(bench: &Bench, server: &Server, nodes: usize) {
     row("POST /v1/capture", &|run| json!({"text": words(run, 20), "context": {"project": "orbit"}}));
     row("POST /v1/me/tokens", &|_| json!({}));
     row("POST /v1/agents", &|run| json!({"label": format!("helper {run}")}));
-    report::heading("A team", graph::column(nodes));
 }

@@ -9,7 +9,7 @@ use reqwest::blocking::Client;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::bench::{Bench, SPOR, spor};
+use crate::bench::{Bench, HOOK, SPOR, call, spor};
 use crate::graph::{self, id, new_task, words};
 use crate::{hooks, report};
 
@@ -27,10 +27,20 @@ pub struct Server {
 pub fn measure(bench: &Bench, nodes: usize) {
     report::heading("A team", graph::column(nodes));
     let rebuild = bench.time(&spor("rebuild"));
-    let server = Server::start(bench);
+    time_hooks(bench, "alone", nodes);
+    let server = Server::start(bench, "127.0.0.1:0");
     let member = Bench::new();
     let pull = member.time(&spor(&format!("join {} {}", server.url, server.token)));
     report::figure("A new member's pull", format!("{} ({:.2}× a rebuild)", report::duration(pull), pull / rebuild));
+
+    // The same calls as were timed alone, on the same graph.
+    for (state, signal) in [("up", Signal::CONT), ("hanging", Signal::STOP), ("down", Signal::KILL)] {
+        kill_process(Pid::from_child(&server.process), signal).unwrap();
+        time_hooks(&member, &format!("server {state}"), nodes);
+    }
+    let address = server.url.trim_start_matches("http://").to_owned();
+    drop(server);
+    let server = Server::start(bench, &address);
 
     member.row("`get`", |run| spor(&format!("get {}", id(graph::some_decision(run, nodes)))));
     member.row("`add`, with the server's verdict", |run| spor(&format!("add --type task {}", words(run, 20))));
@@ -42,21 +52,22 @@ pub fn measure(bench: &Bench, nodes: usize) {
     );
     member.settle();
     crate::routes::measure(bench, &server, nodes);
+}
 
-    for (state, signal) in [("up", Signal::CONT), ("hanging", Signal::STOP), ("down", Signal::KILL)] {
-        kill_process(Pid::from_child(&server.process), signal).unwrap();
-        for line in hooks::ANSWERING {
-            member.row(&format!("`{line}`, server {state}"), |run| {
-                hooks::nth(&member, line, run + state.len() * 100, nodes)
-            });
-        }
+fn time_hooks(bench: &Bench, state: &str, nodes: usize) {
+    for line in hooks::ANSWERING {
+        bench.row(&format!("`{line}`, {state}"), |run| {
+            let mut payload = hooks::payload(bench, line, run, nodes);
+            payload["session_id"] = json!(format!("{state} {line} {run}"));
+            call(HOOK, line, payload)
+        });
     }
 }
 
 impl Server {
-    fn start(bench: &Bench) -> Self {
+    fn start(bench: &Bench, address: &str) -> Self {
         let token = bench.output(&spor("serve init")).trim().to_owned();
-        let arguments = ["serve", "--listen", "127.0.0.1:0", "--rate-limit", "0"];
+        let arguments = ["serve", "--listen", address, "--rate-limit", "0"];
         let mut process = bench.command(SPOR).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, url, token, http: Client::builder().no_proxy().timeout(None).build().unwrap() }
