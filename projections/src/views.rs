@@ -16,7 +16,7 @@ use crate::tables::{Table, Tables};
 use crate::{Error, Graph, Result};
 
 /// Raise this with any change to a fold or to what a table holds. Views of another version are rebuilt.
-const VERSION: u32 = 7;
+const VERSION: u32 = 8;
 const FORMAT: Table<u32> = Table::new("cache.version");
 
 /// How much a replay stages before it commits. Entries that are stored together go in in order, which is

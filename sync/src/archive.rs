@@ -32,7 +32,7 @@ pub fn pack(
     }
     let mut bytes = archive.into_inner()?;
     if gzip {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
         encoder.write_all(&bytes)?;
         bytes = encoder.finish()?;
     }

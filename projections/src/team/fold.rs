@@ -54,9 +54,8 @@ pub(crate) fn apply(tables: &mut Tables, graph: &mut GraphFold, event: &Event, f
         Fact::ProposalRefused(refused) => {
             let events = withdraw(tables, graph, refused.proposal)?;
             // All that it would have changed may have been erased since.
-            if let [first, _, ..] = &events[..] {
-                let made_at = first.envelope.time;
-                let letter = DeadLetter { proposal: refused.proposal, made_at, reason: refused.reason.clone(), events };
+            if events.len() > 1 {
+                let letter = DeadLetter { proposal: refused.proposal, reason: refused.reason.clone(), events };
                 tables.put(&DEAD_LETTERS, refused.proposal.0, &letter);
             }
         }

@@ -50,7 +50,6 @@ impl Proposed {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeadLetter {
     pub proposal: EventId,
-    pub made_at: i64,
     pub reason: String,
     pub events: Vec<Proposed>,
 }
