@@ -103,18 +103,25 @@ pub(crate) fn as_proposal(batch: &Batch<'_>, made: ProposalMade) -> Result<Vec<D
         _ => draft(fact, *cause),
     });
     let mut drafts = restreamed.collect_vec();
-    if drafts.len() > MOST_CHANGES || drafts.iter().map(|draft| draft.body.len()).sum::<usize>() > MOST_PROPOSAL_BYTES {
-        refuse!(
-            "a team's server takes up to {MOST_CHANGES} changes and {} MB at a time; do this in smaller parts",
-            MOST_PROPOSAL_BYTES >> 20
-        );
-    }
+    require_within_limits(&drafts)?;
     // The server's events lead back to the proposal, and here that leads on to the model call or the session.
     let cause = facts.iter().find_map(|(_, cause)| cause.filter(|cause| matches!(cause, Cause::Event(_))));
     let Some(made) = changes_a_node.then(|| draft(&made.into(), cause)) else { return Ok(drafts) };
     let kind = made.kind.clone();
     drafts.push(made);
     Ok(arranged(drafts, |draft| (draft.kind != kind, draft.stream != OUTBOX)))
+}
+
+/// Only what travels counts. A scan of a large graph records far more than this, all of it local.
+fn require_within_limits(drafts: &[Draft]) -> Result<()> {
+    let sizes = drafts.iter().filter(|draft| draft.stream == OUTBOX).map(|draft| draft.body.len()).collect_vec();
+    if sizes.len() > MOST_CHANGES || sizes.iter().sum::<usize>() > MOST_PROPOSAL_BYTES {
+        refuse!(
+            "a team's server takes up to {MOST_CHANGES} changes and {} MB at a time; do this in smaller parts",
+            MOST_PROPOSAL_BYTES >> 20
+        );
+    }
+    Ok(())
 }
 
 /// Sorts a batch, so that the part of it which travels is a whole batch at the other end too.
@@ -134,4 +141,18 @@ pub(super) fn arranged<K: Ord>(drafts: Vec<Draft>, rank: impl Fn(&Draft) -> K) -
         draft
     };
     sorted.into_iter().enumerate().map(moved).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_proposed_counts_toward_the_limit() {
+        let draft = Fact::from(ProposalMade::default()).draft(0, "", None);
+        let fits = |stream: &str, count| {
+            require_within_limits(&vec![Draft { stream: stream.into(), ..draft.clone() }; count]).is_ok()
+        };
+        assert!(fits(OUTBOX, MOST_CHANGES) && !fits(OUTBOX, MOST_CHANGES + 1) && fits(LOCAL, MOST_CHANGES + 1));
+    }
 }
