@@ -29,11 +29,13 @@ pub fn measure(bench: &Bench, nodes: usize) {
     let rebuild = bench.time(&spor("rebuild"));
     time_hooks(bench, "alone", nodes);
     let server = Server::start(bench, "127.0.0.1:0");
-    let member = Bench::new();
+    let mut member = Bench::new();
+    member.repo.clone_from(&bench.repo);
     let pull = member.time(&spor(&format!("join {} {}", server.url, server.token)));
     report::figure("A new member's pull", format!("{} ({:.2}× a rebuild)", report::duration(pull), pull / rebuild));
 
-    // The same calls as were timed alone, on the same graph.
+    // The same calls as were timed alone, on the same graph and repo, whose first scan is done here too.
+    member.settle();
     for (state, signal) in [("up", Signal::CONT), ("hanging", Signal::STOP), ("down", Signal::KILL)] {
         kill_process(Pid::from_child(&server.process), signal).unwrap();
         time_hooks(&member, &format!("server {state}"), nodes);
