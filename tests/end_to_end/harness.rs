@@ -277,6 +277,12 @@ impl Drop for Scratch {
     }
 }
 
+/// Makes `to` a copy of `from`, or removes it if there is no `from`.
+pub fn mirror(from: &Path, to: &Path) {
+    let _ = std::fs::remove_dir_all(to);
+    assert!(!from.exists() || Command::new("cp").arg("-pR").arg(from).arg(to).status().unwrap().success());
+}
+
 /// The folder of outside data that the ignored tests read.
 pub fn test_data() -> PathBuf {
     std::env::var_os("SPOR_TEST_DATA").expect("set SPOR_TEST_DATA to the folder of test data").into()

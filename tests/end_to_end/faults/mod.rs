@@ -6,12 +6,9 @@ mod flipped_bits;
 mod full_disk;
 mod system_calls;
 
-use std::path::Path;
-use std::process::Command;
-
 use serde_json::json;
 
-use crate::harness::{World, column};
+use crate::harness::{World, column, mirror};
 
 /// Two nodes with some history, all of it committed.
 fn sample(world: &World) {
@@ -24,12 +21,6 @@ fn sample(world: &World) {
 /// Every step or byte when `SPOR_TEST_EVERY_FAULT` is set, which takes many minutes. Otherwise one in `usual`.
 fn stride(usual: usize) -> usize {
     if std::env::var_os("SPOR_TEST_EVERY_FAULT").is_some() { 1 } else { usual }
-}
-
-/// Makes `to` a copy of `from`, or removes it if there is no `from`.
-fn mirror(from: &Path, to: &Path) {
-    let _ = std::fs::remove_dir_all(to);
-    assert!(!from.exists() || Command::new("cp").arg("-pR").arg(from).arg(to).status().unwrap().success());
 }
 
 /// Fires each kind of hook, which must exit 0.

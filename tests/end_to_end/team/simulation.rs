@@ -1,13 +1,11 @@
 //! Five replicas write at random while the network, the server and their own disks let them down.
 
-use std::path::Path;
-
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::Server;
 use super::link::{Link, Weather};
-use crate::harness::{SPOR, World};
+use crate::harness::{SPOR, World, mirror};
 
 const MEMBERS: usize = 5;
 const STEPS: usize = 100;
@@ -93,18 +91,6 @@ impl Simulation {
     }
 }
 
-fn copy_folder(from: &Path, to: &Path) {
-    std::fs::create_dir_all(to).unwrap();
-    for entry in from.read_dir().unwrap().map(Result::unwrap) {
-        let target = to.join(entry.file_name());
-        if entry.path().is_dir() {
-            copy_folder(&entry.path(), &target)
-        } else {
-            std::fs::copy(entry.path(), target).unwrap();
-        }
-    }
-}
-
 fn export(world: &World) -> Vec<u8> {
     let output = world.command(SPOR, "export").output().unwrap();
     assert!(output.status.success(), "{output:?}");
@@ -121,9 +107,9 @@ fn simulate(seed: u8) {
     team.run(2 * fifth..3 * fifth);
 
     let (home, saved) = (team.members[0].0.home.clone(), team.server.world.root.join("saved-home"));
-    copy_folder(&home, &saved);
+    mirror(&home, &saved);
     team.run(3 * fifth..4 * fifth);
-    std::fs::remove_dir_all(&home).and_then(|()| std::fs::rename(saved, &home)).unwrap();
+    mirror(&saved, &home);
     // What was on that disk alone went with it.
     team.acknowledged.retain(|write| !(write.member == 0 && write.queued && write.step >= 3 * fifth));
     team.run(4 * fifth..STEPS);
